@@ -1,0 +1,1 @@
+"""Hospitals, units, users, who may see what, and the audit trail."""

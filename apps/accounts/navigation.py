@@ -1,0 +1,36 @@
+"""Each role's main pages. The first is where the role lands after signing in."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from django.urls import NoReverseMatch, reverse
+
+from apps.accounts.models import Role, User
+
+MODELS = ("Models", "registry:models")
+SCORE_TABLES = ("Score tables", "tables:list")
+
+PAGES = {
+    Role.PHYSICIAN: [("Ward", "bedside:board"), ("Admit", "bedside:admit"), MODELS, SCORE_TABLES],
+    Role.DATA_STAFF: [
+        ("Datasets", "intake:datasets"),
+        ("Upload", "uploads:new"),
+        ("Feed", "feed:tokens"),
+        MODELS,
+        SCORE_TABLES,
+    ],
+    Role.ADMINISTRATOR: [("Units", "bedside:overview"), MODELS, ("Audit trail", "accounts:audit_trail")],
+}
+
+
+class Link(NamedTuple):
+    label: str
+    url: str
+
+
+def links_for(user: User) -> list[Link]:
+    links = []
+    for label, route in PAGES[Role(user.role)]:
+        with suppress(NoReverseMatch):
+            links.append(Link(label, reverse(route)))
+    return links

@@ -1,0 +1,41 @@
+"""Tags that every template can use without loading them."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from django import template
+from django.conf import settings
+from django.core.serializers.json import DjangoJSONEncoder
+from django.templatetags.static import static
+from django.utils.html import json_script
+
+from apps.accounts.navigation import links_for
+
+register = template.Library()
+
+
+@register.inclusion_tag("components/chart.html")
+def chart(figure: Mapping[str, Any], *, label: str) -> dict[str, Any]:
+    """Draw {"data": [...], "layout": {...}}. The label is what a screen reader says instead."""
+    # NaN is not JSON. As null, Plotly draws it as the gap that it is.
+    plain = json.loads(json.dumps(figure, cls=DjangoJSONEncoder), parse_constant=lambda _: None)
+    return {
+        "figure": json_script(plain),
+        "label": label,
+        "library": static(f"{settings.PLOTLY_STATIC_FOLDER}/plotly.min.js"),
+    }
+
+
+@register.inclusion_tag("components/ward_banner.html")
+def ward_banner() -> dict[str, str]:
+    """A tag, because error pages are rendered without context processors."""
+    return {"ward": settings.WARD}
+
+
+@register.inclusion_tag("components/navigation.html", takes_context=True)
+def navigation(context: template.Context) -> dict[str, Any]:
+    request = context["request"]
+    links = links_for(request.user)
+    within = [link.url for link in links if request.path.startswith(link.url)]
+    return {"links": links, "current": max(within, key=len, default=None)}

@@ -1,0 +1,5 @@
+import sys
+
+from icuweb.cli import main
+
+sys.exit(main())

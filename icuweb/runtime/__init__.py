@@ -1,0 +1,48 @@
+"""What icuweb needs to run on one machine: PostgreSQL, a task queue, workers and a web server.
+
+Commands import this package to print their help, so it loads nothing heavy until it is used.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+
+
+@contextmanager
+def database(*, migrate: bool = True) -> Iterator[None]:
+    """Django, set up on an up-to-date database: DATABASE_URL, or else the embedded PostgreSQL."""
+    from django.db import connections
+
+    from icuweb.runtime import schema
+
+    with database_server():
+        set_up_django()
+        try:
+            if migrate:
+                schema.bring_up_to_date()
+            yield
+        finally:
+            _close_broker_connections()
+            connections.close_all()
+
+
+def database_server() -> AbstractContextManager[None]:
+    """Keep the embedded PostgreSQL running, unless the site has a server of its own."""
+    from icuweb.home import home_folder
+    from icuweb.runtime import postgres
+
+    return nullcontext() if os.environ.get("DATABASE_URL") else postgres.running(home_folder())
+
+
+def set_up_django() -> None:
+    import django
+
+    import icuweb.celery  # noqa: F401 (names the settings, and makes tasks use this broker)
+
+    django.setup()
+
+
+def _close_broker_connections() -> None:
+    from kombu import pools
+
+    pools.reset()

@@ -1,0 +1,52 @@
+"""Task queues kept in the database itself (PGMQ), for sites without Valkey or Redis."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from psycopg import Connection, sql
+from psycopg.conninfo import make_conninfo
+
+IN_DATABASE = "pgmq://"
+QUEUES = ("scoring", "jobs")
+
+# A task unacknowledged for this long goes to another worker, so it must outlast any training run.
+REDELIVERY_SECONDS = 6 * 3600
+
+
+def transport_options(url: str, database: Mapping[str, Any]) -> dict[str, Any]:
+    options: dict[str, Any] = {"visibility_timeout": REDELIVERY_SECONDS}
+    if url == IN_DATABASE:
+        options |= {
+            # Not a URI, from which PGMQ would drop a socket folder and dial localhost instead.
+            "conn_string": make_conninfo(
+                host=database["HOST"],
+                port=database["PORT"],
+                dbname=database["NAME"],
+                user=database["USER"],
+                password=database.get("PASSWORD"),
+            ),
+            "init_extension": False,
+            "wait_time_seconds": 0,
+            "polling_interval": 0.1,
+            "pool_size": 2,
+            "pool_timeout": 5,
+        }
+    return options
+
+
+def install(connection: Connection) -> None:
+    """Create the queues unless they exist. They have their own schema, outside Django's migrations."""
+    if connection.execute("SELECT 1 FROM pg_namespace WHERE nspname = 'pgmq'").fetchone():
+        return
+    from pgmq.install import get_embedded_install_sql
+
+    with connection.transaction():
+        connection.execute(get_embedded_install_sql())
+        for queue in QUEUES:
+            connection.execute("SELECT pgmq.create(%s)", [queue])
+
+
+def release_unfinished(connection: Connection, queue: str) -> None:
+    """Offer again, now, the tasks that a stopped worker had taken."""
+    table = sql.Identifier("pgmq", f"q_{queue}")
+    connection.execute(sql.SQL("UPDATE {} SET vt = now() WHERE read_ct > 0").format(table))
