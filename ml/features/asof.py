@@ -1,0 +1,120 @@
+"""The one gate between records and anything computed from them: it lets through only what was known."""
+
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from ml.clinical.catalogue import variable
+from ml.features.derived import DERIVATIONS
+from ml.features.series import EMPTY, HOUR, Floats, Series
+from ml.records import Records
+
+_MICROSECONDS = 1_000_000
+
+
+def _hours_between(start: str, end: str) -> pl.Expr:
+    return (pl.col(end) - pl.col(start)).dt.total_seconds() / HOUR
+
+
+# Only these columns of a stay can be read: all are known on admission, and none is an outcome.
+_FACTS = {
+    "age": pl.col("age"),
+    "sex": pl.col("sex") == "M",
+    "scheduled_surgical": pl.col("admission_type") == "scheduled_surgical",
+    "unscheduled_surgical": pl.col("admission_type") == "unscheduled_surgical",
+    "hours_before_icu": _hours_between("hospital_admitted_at", "admitted_at").clip(lower_bound=0),
+    "hours_in_icu": _hours_between("admitted_at", "moment"),
+}
+
+
+class AsOf:
+    """Records as they stood at some moments. `moments` has `stay_id` and `moment`, and sets the row order."""
+
+    def __init__(self, records: Records, moments: pl.DataFrame) -> None:
+        self.moments = moments.select("stay_id", "moment")
+        self._records = records
+        self._series: dict[str, Series] = {}
+        self._windows: dict[tuple[str, float | None, float], Series] = {}
+
+    def __len__(self) -> int:
+        return self.moments.height
+
+    @cached_property
+    def admission(self) -> pl.DataFrame:
+        """For each row, what was known when the patient arrived."""
+        stays = self._records.stays.select(
+            "stay_id", "age", "sex", "admission_type", "admitted_from", "hospital_admitted_at", "admitted_at"
+        )
+        return self.moments.join(stays, on="stay_id", how="left", maintain_order="left")
+
+    @cached_property
+    def diagnoses(self) -> pl.DataFrame:
+        """`row, system, code` for the codes recorded by each moment."""
+        coded = self.moments.with_row_index("row").join(self._records.diagnoses, on="stay_id")
+        return coded.filter(pl.col("recorded_at") <= pl.col("moment")).select("row", "system", "code")
+
+    @property
+    def variables(self) -> list[str]:
+        """The variables, recorded or derived, that have a value in some row."""
+        return sorted(name for name in {*self._recorded, *DERIVATIONS} if len(self.series(name)))
+
+    def fact(self, name: str) -> Floats:
+        return self._facts[name].to_numpy()
+
+    def series(self, name: str) -> Series:
+        """All of a variable's values up to each moment."""
+        if name not in self._series:
+            series = self._recorded.get(name, EMPTY)
+            if derivation := DERIVATIONS.get(name):
+                derived = derivation.compute(*map(self.series, derivation.inputs))
+                if variable(name).kind != "amount":
+                    derived = derived[np.isnan(series.at(derived, within_hours=0))]
+                series = Series.merged(series, derived)
+            self._series[name] = series
+        return self._series[name]
+
+    def window(self, name: str, hours: float | None, ending: float = 0) -> Series:
+        """Values from `hours` (exclusive) to `ending` (inclusive) hours before each moment.
+
+        A window that opens at admission includes that instant. A state brings in the value already in force.
+        """
+        if (name, hours, ending) not in self._windows:
+            series = self.series(name)
+            inside = series.seconds <= -ending * HOUR
+            if hours is not None and len(series):
+                opens = -hours * HOUR
+                from_admission = self.fact("hours_in_icu") == hours
+                after = series.seconds > (
+                    opens - from_admission[series.row] if from_admission.any() else opens
+                )
+                if variable(name).holds:
+                    replaced = np.append((series.seconds[1:] <= opens) & (np.diff(series.row) == 0), False)
+                    after |= ~replaced
+                inside &= after
+            self._windows[name, hours, ending] = series if inside.all() else series[inside]
+        return self._windows[name, hours, ending]
+
+    @cached_property
+    def _facts(self) -> pl.DataFrame:
+        return self.admission.select(**_FACTS).cast(pl.Float64)
+
+    @cached_property
+    def _recorded(self) -> dict[str, Series]:
+        elapsed = (pl.col("time") - pl.col("moment")).dt.total_microseconds()
+        known = (
+            self._records.measurements.lazy()
+            .join(self.moments.lazy().with_row_index("row"), on="stay_id")
+            .filter(pl.max_horizontal("time", "available_at") <= pl.col("moment"))
+            .select("variable", pl.col("row").cast(pl.Int64), "value", seconds=-(-elapsed // _MICROSECONDS))
+            # Sorting by value too makes the result independent of the order in which values arrived.
+            .sort(pl.col("variable").cast(pl.Categorical).to_physical(), "row", "seconds", "value")
+            .collect()
+        )
+        row, seconds, value = (known[name].to_numpy() for name in ("row", "seconds", "value"))
+        recorded, start = {}, 0
+        for count, name in known["variable"].rle().struct.unnest().iter_rows():
+            run = slice(start, start + count)
+            recorded[name] = Series(row[run], seconds[run], value[run])
+            start += count
+        return recorded

@@ -1,0 +1,56 @@
+"""Variables worked out from others. They read only through `AsOf`, so they cannot see the future either."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ml.features.series import Series
+
+_ROOM_AIR, _INVASIVE = 0, 4
+_BUN_PER_UREA = 2.8
+
+
+@dataclass(frozen=True)
+class Derivation:
+    """Fills in a variable at the times when it was not recorded itself."""
+
+    inputs: tuple[str, ...]
+    compute: Callable[..., Series]
+
+
+def _pointwise(formula: Callable[..., np.ndarray], within_hours: float = 0) -> Callable[..., Series]:
+    def compute(first: Series, *others: Series) -> Series:
+        values = formula(first.value, *(other.at(first, within_hours) for other in others))
+        return first.with_values(np.round(values, 9)).known()
+
+    return compute
+
+
+def _urine_during_irrigation(drained: Series, instilled: Series) -> Series:
+    """What drained beyond what went in since the last drainage. NaN marks an amount that cannot be known."""
+    if not len(instilled):
+        return drained
+    following = np.searchsorted(drained.key, instilled.key)
+    has_drained = np.append(drained.row, -1)[following] == instilled.row
+    went_in = np.bincount(following[has_drained], instilled.value[has_drained], minlength=len(drained))
+    net = drained.value - went_in
+    undrained = instilled[~has_drained & (instilled.value > 0)]
+    return Series.merged(
+        drained.with_values(np.where(net >= 0, net, np.nan)), undrained.with_values(undrained.value * np.nan)
+    )
+
+
+DERIVATIONS = {
+    "gcs": Derivation(("gcs_motor", "gcs_eye", "gcs_verbal"), _pointwise(lambda m, e, v: m + e + v)),
+    "mean_bp": Derivation(("systolic_bp", "diastolic_bp"), _pointwise(lambda s, d: (s + 2 * d) / 3)),
+    "bun": Derivation(("urea",), _pointwise(lambda urea: urea * _BUN_PER_UREA)),
+    "ventilated": Derivation(("oxygen_support",), _pointwise(lambda level: 1.0 * (level == _INVASIVE))),
+    "fio2": Derivation(
+        ("oxygen_support",), _pointwise(lambda level: np.where(level == _ROOM_AIR, 0.21, np.nan))
+    ),
+    "pf_ratio": Derivation(("pao2", "fio2"), _pointwise(np.divide, within_hours=np.inf)),
+    "shock_index": Derivation(("heart_rate", "systolic_bp"), _pointwise(np.divide, within_hours=0.5)),
+    "bun_creatinine_ratio": Derivation(("bun", "creatinine"), _pointwise(np.divide, within_hours=1)),
+    "urine_output": Derivation(("irrigant_out", "irrigant_in"), _urine_during_irrigation),
+}

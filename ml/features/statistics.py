@@ -1,0 +1,71 @@
+"""Summaries of a window: each gives one number per row that has values."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ml.features.series import HOUR, Floats, Series
+
+# Readings minutes apart say nothing about a trend.
+_MIN_TIME_VARIANCE = 0.25
+
+
+def _sum(series: Series, values: Floats) -> Floats:
+    return np.add.reduceat(values, series.starts)
+
+
+def _centred(series: Series, values: Floats) -> Floats:
+    return values - np.repeat(_sum(series, values) / series.counts, series.counts)
+
+
+def _ratio(numerator: Floats, denominator: np.ndarray, where: np.ndarray) -> Floats:
+    return np.divide(numerator, denominator, out=np.full(len(numerator), np.nan), where=where)
+
+
+def _minimum(series: Series) -> Floats:
+    return np.minimum.reduceat(series.value, series.starts)
+
+
+def _maximum(series: Series) -> Floats:
+    return np.maximum.reduceat(series.value, series.starts)
+
+
+def _first(series: Series) -> Floats:
+    return series.value[series.starts]
+
+
+def _last(series: Series) -> Floats:
+    return series.value[series.starts + series.counts - 1]
+
+
+def _variance(series: Series) -> Floats:
+    return _ratio(_sum(series, _centred(series, series.value) ** 2), series.counts - 1, series.counts > 1)
+
+
+def _slope(series: Series) -> Floats:
+    hours = _centred(series, series.seconds / HOUR)
+    spread = _sum(series, hours**2)
+    covariance = _sum(series, hours * _centred(series, series.value))
+    return _ratio(covariance, spread, spread > _MIN_TIME_VARIANCE * series.counts)
+
+
+def _median(series: Series) -> Floats:
+    ordered = series.value[np.lexsort((series.value, series.row))]
+    return (
+        ordered[series.starts + (series.counts - 1) // 2] + ordered[series.starts + series.counts // 2]
+    ) / 2
+
+
+STATISTICS: dict[str, Callable[[Series], Floats]] = {
+    "mean": lambda series: _sum(series, series.value) / series.counts,
+    "median": _median,
+    "min": _minimum,
+    "max": _maximum,
+    "range": lambda series: _maximum(series) - _minimum(series),
+    "variance": _variance,
+    "first": _first,
+    "last": _last,
+    "change": lambda series: np.where(series.counts > 1, _last(series) - _first(series), np.nan),
+    "slope": _slope,
+    "total": lambda series: _sum(series, series.value),
+}

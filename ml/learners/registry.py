@@ -1,0 +1,27 @@
+from dataclasses import dataclass
+from importlib import import_module
+from typing import cast
+
+from ml.errors import InputError
+from ml.learners.method import Method
+
+
+@dataclass(frozen=True)
+class Entry:
+    label: str
+    # Imported on use, so that pages can list methods without loading their libraries.
+    module: str
+
+
+METHODS = {
+    "best": Entry("Strongest calibrated, explainable model", "ml.learners.best"),
+    "sgb": Entry("Stochastic gradient boosting", "ml.learners.sgb"),
+    "score-table": Entry("Score table", "ml.tables.score_table"),
+    "logit-omp": Entry("Score table by LogitOMP-SS", "ml.tables.logit_omp"),
+}
+
+
+def find_method(name: str) -> Method:
+    if name not in METHODS:
+        raise InputError(f"There is no method '{name}'; choose from {', '.join(METHODS)}.")
+    return cast(Method, import_module(METHODS[name].module))

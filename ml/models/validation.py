@@ -1,0 +1,36 @@
+"""Judging a finished model on a dataset, leaving out every patient it learned from."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import polars as pl
+
+from ml.errors import InputError
+from ml.evaluation.metrics import summary
+from ml.models.examples import gather_examples
+from ml.models.model import RiskModel
+from ml.outcomes.registry import find_outcome
+from ml.records import Records
+
+
+def validate(model: RiskModel, parts: Iterable[Records]) -> dict[str, float]:
+    examples = gather_examples(find_outcome(model.outcome), parts, lambda _: model.features)
+    seen = pl.col("fingerprint").is_in(list(model.trained_on)).any().over("patient_id")
+    unseen = examples.rows(examples.stays.select(~seen).to_series().to_numpy())
+    if not len(unseen):
+        raise InputError(
+            f"The model was trained on all {len(examples):,} of these stays; use other patients."
+        )
+    risks = model.risks(unseen.columns(model.features).matrix)
+    known = ~np.isnan(risks)
+    labels = unseen.labels[known]
+    if len(set(labels)) < 2:
+        raise InputError(
+            f"{labels.sum()} of the {len(labels)} stays that can be scored had the outcome; "
+            "evaluation needs some with it and some without."
+        )
+    return summary(labels, risks[known]) | {
+        "trained_on_left_out": len(examples) - len(unseen),
+        "unscored": int((~known).sum()),
+        "not_eligible": sum(examples.excluded.values()),
+    }

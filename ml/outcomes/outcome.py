@@ -1,0 +1,58 @@
+"""An outcome says who is eligible, when the prediction is made, and what counts as the event."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+import polars as pl
+
+from ml.records import Records
+
+Exclusion = tuple[str, pl.Expr]
+
+# A file that neither discharges a patient nor charts anything for this long has simply ended.
+_CHARTING_GAP = timedelta(hours=12)
+
+
+@dataclass(frozen=True)
+class Outcome(ABC):
+    """An outcome predicted once, `hours` after admission, from what was known by then."""
+
+    name: str
+    label: str
+    horizon: str
+    population: str
+    hours: int
+
+    @abstractmethod
+    def event(self) -> pl.Expr:
+        """Whether the event happened, from the columns of `candidates`."""
+
+    def exclusions(self) -> list[Exclusion]:
+        """Reasons to leave a stay out of the cohort, in the order in which they are counted."""
+        return [(f"Not in the ICU at hour {self.hours}", ~pl.col("reached"))]
+
+    def candidates(self, records: Records) -> pl.DataFrame:
+        """The stays, each with its `moment` of prediction and whether the stay `reached` it."""
+        charted = records.measurements.group_by("stay_id").agg(last_charted=pl.col("time").max())
+        moment, last_charted = pl.col("moment"), pl.col("last_charted")
+        has_passed = moment <= pl.max_horizontal(last_charted, pl.lit(datetime.now(UTC)))
+        reached = pl.coalesce(
+            pl.coalesce("discharged_at", "present_until") >= moment,
+            has_passed & (last_charted + _CHARTING_GAP >= moment),
+            False,
+        )
+        return (
+            records.stays.join(
+                charted.cast({"stay_id": pl.String}), on="stay_id", how="left", maintain_order="left"
+            )
+            .with_columns(moment=pl.col("admitted_at") + timedelta(hours=self.hours))
+            .with_columns(reached=reached)
+            .drop("last_charted")
+        )
+
+    def cohort(self, records: Records) -> pl.DataFrame:
+        """The candidates with either a `reason` for exclusion or a 0/1 `label`."""
+        reason = pl.coalesce(pl.when(applies).then(pl.lit(text)) for text, applies in self.exclusions())
+        label = pl.when(pl.col("reason").is_null()).then(self.event().cast(pl.Int8))
+        return self.candidates(records).with_columns(reason=reason).with_columns(label=label)

@@ -1,0 +1,22 @@
+from ml.errors import InputError
+from ml.outcomes.mortality import HospitalDeath, OneYearDeath
+from ml.outcomes.outcome import Outcome
+
+_IN_HOSPITAL = "before leaving hospital"
+
+OUTCOMES = {
+    outcome.name: outcome
+    for outcome in (
+        HospitalDeath("hospital-death-24h", "Hospital death, day 1", _IN_HOSPITAL, "all ICU patients", 24),
+        HospitalDeath("hospital-death-48h", "Hospital death, day 2", _IN_HOSPITAL, "all ICU patients", 48),
+        OneYearDeath(
+            "one-year-death", "One-year death", "within a year of ICU admission", "all ICU patients", 24
+        ),
+    )
+}
+
+
+def find_outcome(name: str) -> Outcome:
+    if name not in OUTCOMES:
+        raise InputError(f"There is no outcome '{name}'; choose from {', '.join(OUTCOMES)}.")
+    return OUTCOMES[name]

@@ -1,0 +1,94 @@
+"""The three tables that every source yields and every computation reads."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Self
+
+import polars as pl
+
+TIME = pl.Datetime("us", "UTC")
+# Sources mask ages over 89, so every source is capped alike.
+OLDEST_AGE = 90
+PATIENTS_PER_PART = 1000
+
+SEXES = ("F", "M")
+ADMISSION_TYPES = ("medical", "scheduled_surgical", "unscheduled_surgical")
+ORIGINS = ("emergency", "ward", "step_down", "theatre", "icu", "other_hospital", "home")
+DESTINATIONS = ("ward", "step_down", "icu", "home", "other_hospital", "died")
+CODE_SYSTEMS = ("icd9", "icd10", "icd9_procedure", "icd10_procedure", "snomed", "other")
+
+STAYS = pl.Schema(
+    {
+        "stay_id": pl.String,
+        "patient_id": pl.String,
+        "admission_id": pl.String,
+        "hospital": pl.String,
+        "unit": pl.String,
+        "bed": pl.String,
+        "name": pl.String,
+        "age": pl.Float64,
+        "sex": pl.String,
+        "admission_type": pl.String,
+        "admitted_from": pl.String,
+        "hospital_admitted_at": TIME,
+        "admitted_at": TIME,
+        # For sources without discharge times: the patient was in the unit at least until then.
+        "present_until": TIME,
+        "ready_to_leave_at": TIME,
+        "discharged_at": TIME,
+        "discharged_to": pl.String,
+        "hospital_discharged_at": TIME,
+        "hospital_death": pl.Boolean,
+        "died_at": TIME,
+        # Any death up to this time would be on record, whether or not the patient died.
+        "followed_until": TIME,
+    }
+)
+
+# Values are in the catalogue's units.
+MEASUREMENTS = pl.Schema(
+    {
+        "stay_id": pl.String,
+        "variable": pl.String,
+        "time": TIME,
+        "available_at": TIME,
+        "value": pl.Float64,
+    }
+)
+
+# Codes are upper-case text without dots. One with no time is known only after discharge.
+DIAGNOSES = pl.Schema({"stay_id": pl.String, "system": pl.String, "code": pl.String, "recorded_at": TIME})
+
+
+def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    """The schema's columns in its order and types; those the frame lacks are null."""
+    present = set(frame.columns)
+    return frame.with_columns(
+        (pl.col(name) if name in present else pl.lit(None)).cast(dtype).alias(name)
+        for name, dtype in schema.items()
+    ).select(schema.names())
+
+
+def part_numbers() -> pl.Expr:
+    """Splits a table of stays into parts whose measurements fit in memory, never through a patient."""
+    return (pl.col("patient_id").rank("dense") - 1) // PATIENTS_PER_PART
+
+
+@dataclass(frozen=True)
+class Records:
+    """Everything known about some patients. A large dataset is an iterable of these, split by patient."""
+
+    stays: pl.DataFrame
+    measurements: pl.DataFrame = field(default_factory=MEASUREMENTS.to_frame)
+    diagnoses: pl.DataFrame = field(default_factory=DIAGNOSES.to_frame)
+
+    @classmethod
+    def concat(cls, parts: Iterable["Records"]) -> Self:
+        tables = [(part.stays, part.measurements, part.diagnoses) for part in parts]
+        return cls(*map(pl.concat, zip(*tables, strict=True))) if tables else cls(STAYS.to_frame())
+
+    def only(self, stay_ids: Iterable[str]) -> Self:
+        wanted = pl.col("stay_id").is_in(list(stay_ids))
+        return type(self)(
+            *(table.filter(wanted) for table in (self.stays, self.measurements, self.diagnoses))
+        )

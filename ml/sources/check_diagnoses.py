@@ -1,0 +1,31 @@
+"""Judging diagnosis and procedure codes."""
+
+import polars as pl
+
+from ml.records import CODE_SYSTEMS, conform
+from ml.sources.checks import UNKNOWN_STAY, first_problem
+from ml.sources.source import DIAGNOSIS_ROWS
+
+
+def check_diagnoses(rows: pl.DataFrame, stays: pl.DataFrame) -> pl.DataFrame:
+    """One row per code, as text without dots, each with its `problem` or none."""
+    rows = conform(rows, DIAGNOSIS_ROWS)
+    if rows.is_empty():
+        return rows
+    code = pl.col("code")
+    several = code.str.to_uppercase().str.replace_all(".", "", literal=True).str.extract_all(r"[^\s,;|]+")
+    return (
+        rows.with_columns(several)
+        .explode("code", empty_as_null=True)
+        .with_columns(
+            first_problem(
+                (~pl.col("stay_id").is_in(stays["stay_id"].implode()).fill_null(False), UNKNOWN_STAY),
+                (code.is_null(), "No code"),
+                (~code.str.contains(r"^[0-9A-Z*+\-]{1,20}$"), "Not a code"),
+                (
+                    ~pl.col("system").is_in(CODE_SYSTEMS).fill_null(False),
+                    f"system must be one of {', '.join(CODE_SYSTEMS)}",
+                ),
+            )
+        )
+    )

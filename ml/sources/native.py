@@ -1,0 +1,15 @@
+"""The formats that are read without a mapping."""
+
+from collections.abc import Callable, Sequence
+
+from ml.sources.files import SourceFile
+from ml.sources.physionet2012 import PhysioNet2012
+from ml.sources.source import Source
+
+RECOGNISERS: list[Callable[[Sequence[SourceFile]], Source | None]] = [
+    PhysioNet2012.recognise,
+]
+
+
+def native_sources(files: Sequence[SourceFile]) -> list[Source]:
+    return [source for recognise in RECOGNISERS if (source := recognise(files))]

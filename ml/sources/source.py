@@ -1,0 +1,76 @@
+"""What a reader hands over. Readers find and label values; judging them is left to `extract`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Protocol
+
+import polars as pl
+
+from ml.records import DIAGNOSES, STAYS, TIME
+from ml.sources.files import SourceFile
+
+# Sources that count time from admission are laid out from this instant.
+EPOCH = datetime(2000, 1, 1, tzinfo=UTC)
+
+# Where a row came from, and the reader's reason if it could not make sense of it.
+PROVENANCE = {"file": pl.String, "line": pl.Int64, "problem": pl.String}
+
+STAY_ROWS = pl.Schema({**STAYS, **PROVENANCE})
+DIAGNOSIS_ROWS = pl.Schema({**DIAGNOSES, **PROVENANCE})
+
+# One row per value: a line of a long table, or a filled cell of a wide one.
+READINGS = pl.Schema(
+    {
+        "stay_id": pl.String,
+        "time": TIME,
+        "available_at": TIME,
+        # The catalogue name or `site:` name; null when the source's own name maps to nothing.
+        "variable": pl.String,
+        "source_name": pl.String,
+        # A number, or failing that the text: `<0.1`, `yes`, `comfort care`.
+        "value": pl.Float64,
+        "text": pl.String,
+        "unit": pl.String,
+        "measurement_id": pl.String,
+        "retracted": pl.Boolean,
+        **PROVENANCE,
+    }
+)
+
+
+class Source(Protocol):
+    """Frames may leave out any column that the source does not have."""
+
+    format: str
+    # The files it reads; the rest of a delivery is reported as unused.
+    files: Sequence[SourceFile]
+
+    def stays(self) -> pl.DataFrame:
+        """STAY_ROWS. Called first; for a stay the dataset already has, only what changes."""
+
+    def readings(self, stays: pl.DataFrame) -> Iterator[pl.DataFrame]:
+        """READINGS in batches of bounded size, given every accepted and already known stay."""
+
+    def diagnoses(self) -> pl.DataFrame:
+        """DIAGNOSIS_ROWS."""
+
+
+@dataclass
+class FrameSource:
+    """Rows that are already in memory: an API call, a form, the simulator."""
+
+    format: str
+    stay_rows: pl.DataFrame = field(default_factory=STAY_ROWS.to_frame)
+    reading_batches: Iterable[pl.DataFrame] = ()
+    diagnosis_rows: pl.DataFrame = field(default_factory=DIAGNOSIS_ROWS.to_frame)
+    files: Sequence[SourceFile] = ()
+
+    def stays(self) -> pl.DataFrame:
+        return self.stay_rows
+
+    def readings(self, stays: pl.DataFrame) -> Iterator[pl.DataFrame]:
+        return iter(self.reading_batches)
+
+    def diagnoses(self) -> pl.DataFrame:
+        return self.diagnosis_rows
