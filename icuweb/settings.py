@@ -82,7 +82,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 CELERY_BROKER_URL = env.str("ICUWEB_BROKER_URL", "") or broker.IN_DATABASE
 CELERY_BROKER_TRANSPORT_OPTIONS = broker.transport_options(CELERY_BROKER_URL, _database)
 CELERY_TASK_DEFAULT_QUEUE = "scoring"
-CELERY_TASK_ROUTES = {"intake.*": {"queue": "jobs"}, "registry.*": {"queue": "jobs"}}
+CELERY_TASK_ROUTES = {f"{app}.*": {"queue": "jobs"} for app in ("intake", "registry", "tables")}
 CELERY_TASK_ACKS_LATE = True
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
@@ -161,14 +161,15 @@ TEMPLATES = [
 FORM_RENDERER = "apps.accounts.forms.Renderer"
 
 _plotly = distribution("plotly")
-PLOTLY_STATIC_FOLDER = f"plotly-{_plotly.version}"
+_plotly_folder = f"plotly-{_plotly.version}"
+PLOTLY_SCRIPT = f"{_plotly_folder}/plotly.min.js"
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [
     BASE_DIR / "static",
-    (PLOTLY_STATIC_FOLDER, str(_plotly.locate_file("plotly/package_data"))),
+    (_plotly_folder, str(_plotly.locate_file("plotly/package_data"))),
 ]
 WHITENOISE_USE_FINDERS = True
-WHITENOISE_IMMUTABLE_FILE_TEST = rf"^{STATIC_URL}{PLOTLY_STATIC_FOLDER}/"
+WHITENOISE_IMMUTABLE_FILE_TEST = rf"^{STATIC_URL}{_plotly_folder}/"
 
 LANGUAGE_CODE = "en-gb"
 USE_I18N = False

@@ -19,7 +19,12 @@ PAGES = {
         MODELS,
         SCORE_TABLES,
     ],
-    Role.ADMINISTRATOR: [("Units", "bedside:overview"), MODELS, ("Audit trail", "accounts:audit_trail")],
+    Role.ADMINISTRATOR: [
+        ("Units", "bedside:overview"),
+        MODELS,
+        SCORE_TABLES,
+        ("Audit trail", "accounts:audit_trail"),
+    ],
 }
 
 

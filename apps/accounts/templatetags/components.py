@@ -1,11 +1,15 @@
 """Tags that every template can use without loading them."""
 
 import json
+import re
 from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from django import template
 from django.conf import settings
+from django.contrib.staticfiles import finders
 from django.core.serializers.json import DjangoJSONEncoder
 from django.templatetags.static import static
 from django.utils.html import json_script
@@ -23,8 +27,17 @@ def chart(figure: Mapping[str, Any], *, label: str) -> dict[str, Any]:
     return {
         "figure": json_script(plain),
         "label": label,
-        "library": static(f"{settings.PLOTLY_STATIC_FOLDER}/plotly.min.js"),
+        "library": static(settings.PLOTLY_SCRIPT),
+        "map_styles_id": _map_styles_id(),
     }
+
+
+@cache
+def _map_styles_id() -> str:
+    """Plotly adds inline styles for maps, which the CSP refuses, unless an element has this id."""
+    script = Path(str(finders.find(settings.PLOTLY_SCRIPT))).read_bytes()
+    found = re.search(rb'getElementById\("([0-9a-f]{64})"\)', script)
+    return found[1].decode() if found else ""
 
 
 @register.inclusion_tag("components/ward_banner.html")

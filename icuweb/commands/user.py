@@ -1,0 +1,142 @@
+"""Add and manage the people who can sign in."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from icuweb.runtime import database
+from ml.errors import InputError
+
+if TYPE_CHECKING:
+    from apps.accounts.models import Unit, User
+
+ROLES = ("physician", "administrator", "data_staff")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    subparsers = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
+    parsers = {}
+    for name, action in ACTIONS.items():
+        parsers[name] = subparsers.add_parser(name, help=action.__doc__, description=action.__doc__)
+        parsers[name].set_defaults(action=action)
+        if name != "list":
+            parsers[name].add_argument("username")
+    parsers["add"].add_argument("--role", required=True, choices=ROLES)
+    for name in ("add", "set-units"):
+        parsers[name].add_argument("--unit", action="append", default=[], help="repeat for several units")
+        parsers[name].add_argument(
+            "--hospital", help="the units' hospital; with it, units that do not exist yet are created"
+        )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    with database():
+        from django.db import transaction
+
+        with transaction.atomic():
+            output = arguments.action(arguments)
+    print(output)
+
+
+def add(arguments: argparse.Namespace) -> str:
+    """add a user and print a generated password"""
+    from apps.accounts import audit, services
+
+    password = services.generate_password()
+    user = services.user_create(
+        actor=audit.COMMAND_LINE,
+        username=arguments.username,
+        role=arguments.role,
+        units=_units(arguments),
+        password=password,
+    )
+    return f"{_describe(user)}\nPassword: {password}"
+
+
+def reset_password(arguments: argparse.Namespace) -> str:
+    """print a new password, end the user's sessions and lift a lockout"""
+    from apps.accounts import audit, services
+
+    password = services.generate_password()
+    services.user_set_password(actor=audit.COMMAND_LINE, user=_user(arguments), password=password)
+    return f"Password: {password}"
+
+
+def set_units(arguments: argparse.Namespace) -> str:
+    """replace the units that a user may see"""
+    from apps.accounts import audit, services
+
+    user = _user(arguments)
+    services.user_set_units(actor=audit.COMMAND_LINE, user=user, units=_units(arguments))
+    return _describe(user)
+
+
+def disable(arguments: argparse.Namespace) -> str:
+    """stop a user from signing in, and end their sessions"""
+    return _set_active(arguments, active=False)
+
+
+def enable(arguments: argparse.Namespace) -> str:
+    """let a disabled user sign in again"""
+    return _set_active(arguments, active=True)
+
+
+def list_users(arguments: argparse.Namespace) -> str:
+    """list users with their roles and units"""
+    from apps.accounts.models import User
+
+    users = User.objects.order_by("username").prefetch_related("units")
+    return "\n".join(map(_describe, users)) or "There are no users."
+
+
+ACTIONS = {
+    "add": add,
+    "list": list_users,
+    "reset-password": reset_password,
+    "set-units": set_units,
+    "disable": disable,
+    "enable": enable,
+}
+
+
+def _set_active(arguments: argparse.Namespace, *, active: bool) -> str:
+    from apps.accounts import audit, services
+
+    user = _user(arguments)
+    services.user_set_active(actor=audit.COMMAND_LINE, user=user, active=active)
+    return _describe(user)
+
+
+def _user(arguments: argparse.Namespace) -> "User":
+    from apps.accounts.models import User
+
+    if user := User.objects.filter(username=arguments.username).first():
+        return user
+    raise InputError(f"There is no user {arguments.username!r}; see `icuweb user list`.")
+
+
+def _units(arguments: argparse.Namespace) -> list["Unit"]:
+    from apps.accounts import audit, services
+    from apps.accounts.models import Unit
+
+    if arguments.hospital:
+        return [
+            services.unit_ensure(actor=audit.COMMAND_LINE, hospital=arguments.hospital, name=name)
+            for name in arguments.unit
+        ]
+    units = []
+    for name in arguments.unit:
+        match list(Unit.objects.filter(name=name)):
+            case [unit]:
+                units.append(unit)
+            case []:
+                raise InputError(
+                    f"There is no unit {name!r}; check its name, or add --hospital to create it."
+                )
+            case _:
+                raise InputError(f"Several hospitals have a unit {name!r}; say which with --hospital.")
+    return units
+
+
+def _describe(user: "User") -> str:
+    units = ", ".join(unit.name for unit in user.units.all()) or "no units"
+    return f"{user.username}: {user.role}, {units}" + ("" if user.is_active else " (disabled)")

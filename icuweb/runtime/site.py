@@ -1,0 +1,120 @@
+"""The web server and the workers, as children that are restarted if they die and stopped on the way out."""
+
+import logging
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
+from http.client import HTTPConnection
+
+from filelock import FileLock, Timeout
+
+from icuweb.home import home_folder
+from icuweb.runtime import broker, database, database_server
+from ml.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+LOOPBACK = "127.0.0.1"
+START_SECONDS = 120
+STOP_SECONDS = 10
+
+
+class Child:
+    def __init__(self, module: str, argument: str, *, descriptors: tuple[int, ...] = ()) -> None:
+        self.name = f"{module} {argument}"
+        # -P: a folder called `apps` or `ml` in the working directory must not stand in for ours.
+        self.command = [sys.executable, "-P", "-m", f"icuweb.runtime.{module}", argument]
+        self.descriptors = descriptors
+        self.process = self._start()
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        # Standard input is the child's lifeline. Its own session keeps Ctrl-C for the parent to handle.
+        return subprocess.Popen(
+            self.command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            pass_fds=self.descriptors,
+            start_new_session=True,
+        )
+
+    def restart_if_dead(self) -> None:
+        if self.process.poll() is not None:
+            logger.error(
+                "Restarting the %s process, which ended with %s.", self.name, self.process.returncode
+            )
+            self.close()
+            self.process = self._start()
+
+    def close(self) -> None:
+        try:
+            with suppress(subprocess.TimeoutExpired):
+                self.process.communicate(timeout=STOP_SECONDS)  # Closes the lifeline, and waits.
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(self.process.pid, signal.SIGKILL)
+            self.process.wait()
+
+
+@dataclass
+class Site:
+    port: int
+    children: list[Child]
+
+    @property
+    def address(self) -> str:
+        return f"http://{LOOPBACK}:{self.port}/"
+
+    def wait_until_answering(self) -> None:
+        # The socket is already listening, so the request waits until the server takes it.
+        with closing(HTTPConnection(LOOPBACK, self.port, timeout=START_SECONDS)) as connection:
+            connection.request("GET", "/")
+            connection.getresponse().read()
+
+    def rest(self, seconds: float) -> None:
+        """Sleep, then bring back whatever has died meanwhile."""
+        time.sleep(seconds)
+        with database_server():  # Entering starts it if it is down.
+            pass
+        for child in self.children:
+            child.restart_if_dead()
+
+
+@contextmanager
+def running(port: int) -> Iterator[Site]:
+    """The whole site on a loopback port (0 for any free one), with Django set up in this process too."""
+    with ExitStack() as stack:
+        stack.enter_context(_only_site_in_home())
+        listener = stack.enter_context(_listen(port))
+        stack.enter_context(database())
+        descriptor = listener.fileno()
+        children = [stack.enter_context(closing(Child("worker", queue))) for queue in broker.QUEUES]
+        children.append(
+            stack.enter_context(closing(Child("web", str(descriptor), descriptors=(descriptor,))))
+        )
+        yield Site(listener.getsockname()[1], children)
+
+
+@contextmanager
+def _only_site_in_home() -> Iterator[None]:
+    home = home_folder()
+    try:
+        held = FileLock(home / "site.lock").acquire(blocking=False)
+    except Timeout:
+        raise InputError(
+            f"icuweb is already serving from {home}; stop it or set another ICUWEB_HOME."
+        ) from None
+    with held:
+        yield
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        return socket.create_server((LOOPBACK, port))
+    except (OSError, OverflowError) as error:
+        raise InputError(f"Port {port} is in use or not allowed; choose another with --port.") from error
