@@ -2,20 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Self
+from functools import cached_property
+from typing import NamedTuple, Self
 
+import numpy as np
 import polars as pl
 
-TIME = pl.Datetime("us", "UTC")
-# Sources mask ages over 89, so every source is capped alike.
-OLDEST_AGE = 90
-PATIENTS_PER_PART = 1000
+from ml.arrays import Floats, Integers, encode, measurement_order, microseconds, positions
 
-SEXES = ("F", "M")
-ADMISSION_TYPES = ("medical", "scheduled_surgical", "unscheduled_surgical")
-ORIGINS = ("emergency", "ward", "step_down", "theatre", "icu", "other_hospital", "home")
-DESTINATIONS = ("ward", "step_down", "icu", "home", "other_hospital", "died")
-CODE_SYSTEMS = ("icd9", "icd10", "icd9_procedure", "icd10_procedure", "snomed", "other")
+TIME = pl.Datetime("us", "UTC")
+PATIENTS_PER_PART = 1000
 
 STAYS = pl.Schema(
     {
@@ -48,8 +44,8 @@ STAYS = pl.Schema(
 # Values are in the catalogue's units.
 MEASUREMENTS = pl.Schema(
     {
-        "stay_id": pl.String,
-        "variable": pl.String,
+        "stay_id": pl.Categorical(),
+        "variable": pl.Categorical(),
         "time": TIME,
         "available_at": TIME,
         "value": pl.Float64,
@@ -62,16 +58,27 @@ DIAGNOSES = pl.Schema({"stay_id": pl.String, "system": pl.String, "code": pl.Str
 
 def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
     """The schema's columns in its order and types; those the frame lacks are null."""
-    present = set(frame.columns)
-    return frame.with_columns(
+    present = frame.schema
+    changes = [
         (pl.col(name) if name in present else pl.lit(None)).cast(dtype).alias(name)
         for name, dtype in schema.items()
-    ).select(schema.names())
+        if present.get(name) != dtype
+    ]
+    return (frame.with_columns(changes) if frame.width else schema.to_frame())[schema.names()]
 
 
 def part_numbers() -> pl.Expr:
     """Splits a table of stays into parts whose measurements fit in memory, never through a patient."""
     return (pl.col("patient_id").rank("dense") - 1) // PATIENTS_PER_PART
+
+
+class Charted(NamedTuple):
+    """One variable's values, by stay (as a row of `Records.stays`) and time. Times are in microseconds."""
+
+    stay: Integers
+    time: Integers
+    known_at: Integers
+    value: Floats
 
 
 @dataclass(frozen=True)
@@ -81,6 +88,21 @@ class Records:
     stays: pl.DataFrame
     measurements: pl.DataFrame = field(default_factory=MEASUREMENTS.to_frame)
     diagnoses: pl.DataFrame = field(default_factory=DIAGNOSES.to_frame)
+
+    @cached_property
+    def charted(self) -> dict[str, Charted]:
+        rows = self.measurements
+        variable, names = encode(rows["variable"])
+        stay = positions(rows["stay_id"], self.stays["stay_id"].to_list())
+        time, value = microseconds(rows["time"]), rows["value"].to_numpy()
+        known_at = np.maximum(time, microseconds(rows["available_at"].fill_null(rows["time"])))
+        order = measurement_order(variable, stay + 1, time, value)
+        order = order[stay[order] >= 0]
+        runs = np.split(order, np.bincount(variable[order], minlength=len(names)).cumsum()[:-1])
+        return {
+            name: Charted(stay[r], time[r], known_at[r], value[r])
+            for name, r in zip(names, runs, strict=False)
+        }
 
     @classmethod
     def concat(cls, parts: Iterable["Records"]) -> Self:

@@ -5,10 +5,12 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from ml.arrays import Floats, Integers, microseconds, positions
 from ml.clinical.catalogue import variable
+from ml.clinical.codes.history import history_from_codes
 from ml.features.derived import DERIVATIONS
-from ml.features.series import EMPTY, HOUR, Floats, Series
-from ml.records import Records
+from ml.features.series import EMPTY, HOUR, Series
+from ml.records import TIME, Charted, Records
 
 _MICROSECONDS = 1_000_000
 
@@ -57,7 +59,9 @@ class AsOf:
     @property
     def variables(self) -> list[str]:
         """The variables, recorded or derived, that have a value in some row."""
-        return sorted(name for name in {*self._recorded, *DERIVATIONS} if len(self.series(name)))
+        return sorted(
+            name for name in {*self._records.charted, *self._coded, *DERIVATIONS} if len(self.series(name))
+        )
 
     def fact(self, name: str) -> Floats:
         return self._facts[name].to_numpy()
@@ -65,7 +69,7 @@ class AsOf:
     def series(self, name: str) -> Series:
         """All of a variable's values up to each moment."""
         if name not in self._series:
-            series = self._recorded.get(name, EMPTY)
+            series = self._recorded(name)
             if derivation := DERIVATIONS.get(name):
                 derived = derivation.compute(*map(self.series, derivation.inputs))
                 if variable(name).kind != "amount":
@@ -100,21 +104,29 @@ class AsOf:
         return self.admission.select(**_FACTS).cast(pl.Float64)
 
     @cached_property
-    def _recorded(self) -> dict[str, Series]:
-        elapsed = (pl.col("time") - pl.col("moment")).dt.total_microseconds()
-        known = (
-            self._records.measurements.lazy()
-            .join(self.moments.lazy().with_row_index("row"), on="stay_id")
-            .filter(pl.max_horizontal("time", "available_at") <= pl.col("moment"))
-            .select("variable", pl.col("row").cast(pl.Int64), "value", seconds=-(-elapsed // _MICROSECONDS))
-            # Sorting by value too makes the result independent of the order in which values arrived.
-            .sort(pl.col("variable").cast(pl.Categorical).to_physical(), "row", "seconds", "value")
-            .collect()
-        )
-        row, seconds, value = (known[name].to_numpy() for name in ("row", "seconds", "value"))
-        recorded, start = {}, 0
-        for count, name in known["variable"].rle().struct.unnest().iter_rows():
-            run = slice(start, start + count)
-            recorded[name] = Series(row[run], seconds[run], value[run])
-            start += count
-        return recorded
+    def _rows(self) -> tuple[Integers, Integers]:
+        """Each row's stay, as a position in the records, and its moment."""
+        stay = positions(self.moments["stay_id"], self._records.stays["stay_id"].to_list())
+        return stay, microseconds(self.moments["moment"].cast(TIME))
+
+    @cached_property
+    def _coded(self) -> dict[str, Charted]:
+        codes = self._records.diagnoses
+        is_timed = codes["recorded_at"].count()
+        return Records(self._records.stays, history_from_codes(codes)).charted if is_timed else {}
+
+    def _recorded(self, name: str) -> Series:
+        found = [
+            self._known(charts[name]) for charts in (self._records.charted, self._coded) if name in charts
+        ]
+        return Series.merged(*found) if found else EMPTY
+
+    def _known(self, charted: Charted) -> Series:
+        stay, moment = self._rows
+        first = np.searchsorted(charted.stay, stay)
+        counts = np.searchsorted(charted.stay, stay, side="right") - first
+        row = np.repeat(np.arange(len(stay)), counts)
+        index = np.arange(len(row)) + (first - counts.cumsum() + counts)[row]
+        known = charted.known_at[index] <= moment[row]
+        row, index = row[known], index[known]
+        return Series(row, -((moment[row] - charted.time[index]) // _MICROSECONDS), charted.value[index])

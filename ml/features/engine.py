@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ml.arrays import Floats
 from ml.clinical.catalogue import STAY_FACTS
 from ml.features.asof import AsOf
-from ml.features.series import Floats
 from ml.features.statistics import STATISTICS
 
 Matrix = NDArray[np.float32]

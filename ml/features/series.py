@@ -7,8 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
+from ml.arrays import Floats, Integers
 
 HOUR = 3600
 # Wide enough for any offset in seconds, so that row and offset pack into one sortable number.
@@ -23,12 +22,14 @@ class Series:
     seconds: Integers
     value: Floats
 
-    @classmethod
-    def merged(cls, *parts: "Series") -> Self:
-        filled = [part for part in parts if len(part)] or parts[:1]
+    @staticmethod
+    def merged(*parts: "Series") -> "Series":
+        filled = [part for part in parts if len(part)]
+        if len(filled) < 2:
+            return filled[0] if filled else EMPTY
         row, seconds, value = (np.concatenate(arrays) for arrays in zip(*map(_arrays, filled), strict=True))
-        order = np.lexsort((value, row * _ROW_STRIDE + seconds)) if len(filled) > 1 else slice(None)
-        return cls(row[order], seconds[order], value[order])
+        order = np.lexsort((value, row * _ROW_STRIDE + seconds))
+        return Series(row[order], seconds[order], value[order])
 
     def __len__(self) -> int:
         return len(self.row)

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ml.features.series import HOUR, Floats, Series
+from ml.arrays import Floats
+from ml.features.series import HOUR, Series
 
 # Readings minutes apart say nothing about a trend.
 _MIN_TIME_VARIANCE = 0.25

@@ -9,11 +9,11 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
+from ml.arrays import Floats
 from ml.clinical.catalogue import variable
 from ml.errors import InputError
 from ml.features.asof import AsOf
 from ml.features.engine import Feature, Matrix, compute_features
-from ml.features.series import Floats
 from ml.models.requirements import Requirements
 from ml.models.scorer import Scorer, load_scorer
 from ml.outcomes.registry import find_outcome

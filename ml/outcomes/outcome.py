@@ -4,8 +4,10 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
 import polars as pl
 
+from ml.features.asof import AsOf
 from ml.records import Records
 
 Exclusion = tuple[str, pl.Expr]
@@ -51,8 +53,19 @@ class Outcome(ABC):
             .drop("last_charted")
         )
 
-    def cohort(self, records: Records) -> pl.DataFrame:
-        """The candidates with either a `reason` for exclusion or a 0/1 `label`."""
+    def judge(self, candidates: pl.DataFrame) -> pl.DataFrame:
+        """The candidates, given all at once, with either a `reason` for exclusion or a 0/1 `label`."""
         reason = pl.coalesce(pl.when(applies).then(pl.lit(text)) for text, applies in self.exclusions())
         label = pl.when(pl.col("reason").is_null()).then(self.event().cast(pl.Int8))
-        return self.candidates(records).with_columns(reason=reason).with_columns(label=label)
+        return candidates.with_columns(reason=reason).with_columns(label=label)
+
+    def cohort(self, records: Records) -> pl.DataFrame:
+        return self.judge(self.candidates(records))
+
+    def concerns(self, view: AsOf) -> np.ndarray:
+        """For which patients, as far as is known at each moment, the bedside shows this outcome."""
+        return np.ones(len(view), bool)
+
+    def notes(self, candidates: pl.DataFrame) -> list[str]:
+        """Plain sentences, for the report, on how the rules applied to this dataset."""
+        return []

@@ -2,16 +2,12 @@
 
 import polars as pl
 
-from ml.records import CODE_SYSTEMS, conform
+from ml.clinical.vocabulary import CODE_SYSTEMS
 from ml.sources.checks import UNKNOWN_STAY, first_problem
-from ml.sources.source import DIAGNOSIS_ROWS
 
 
 def check_diagnoses(rows: pl.DataFrame, stays: pl.DataFrame) -> pl.DataFrame:
     """One row per code, as text without dots, each with its `problem` or none."""
-    rows = conform(rows, DIAGNOSIS_ROWS)
-    if rows.is_empty():
-        return rows
     code = pl.col("code")
     several = code.str.to_uppercase().str.replace_all(".", "", literal=True).str.extract_all(r"[^\s,;|]+")
     return (

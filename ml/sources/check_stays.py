@@ -4,12 +4,15 @@ from datetime import timedelta
 
 import polars as pl
 
+from ml.clinical.vocabulary import ADMISSION_TYPES, DESTINATIONS, MAX_TEXT, OLDEST_AGE, ORIGINS, SEXES
 from ml.errors import InputError
-from ml.records import ADMISSION_TYPES, DESTINATIONS, OLDEST_AGE, ORIGINS, SEXES, STAYS, conform
+from ml.records import STAYS, conform
 from ml.sources.checks import first_problem
 from ml.sources.source import STAY_ROWS
 
-MAX_TEXT = 200
+# What deliveries said about stays; a higher `delivery` is a later one.
+STATEMENTS = pl.Schema({**STAYS, "delivery": pl.Int64})
+
 DEFAULT_HOSPITAL = "Our hospital"
 DEFAULT_UNIT = "ICU"
 
@@ -23,26 +26,36 @@ _TEXTS = [name for name, dtype in STAYS.items() if dtype == pl.String]
 _FACTS = [name for name in STAYS if name != "stay_id"]
 
 
-def _latest_facts(statements: pl.DataFrame) -> pl.DataFrame:
-    return statements.group_by("stay_id", maintain_order=True).agg(pl.col(_FACTS).last(ignore_nulls=True))
-
-
 def fold_stays(statements: pl.DataFrame) -> pl.DataFrame:
-    """One row per stay from statements about it, oldest first: a later fact wins and a blank changes nothing."""
-    stays = _latest_facts(statements).with_columns(
-        pl.col("patient_id", "admission_id").fill_null(pl.col("stay_id")),
-        pl.col("hospital").fill_null(DEFAULT_HOSPITAL),
-        pl.col("unit").fill_null(DEFAULT_UNIT),
-    )
+    """One row per stay from the STATEMENTS about it: a later fact wins, and a blank changes nothing."""
+
+    def identity(name: str) -> pl.Expr:
+        return pl.col(name).last(ignore_nulls=True).over("stay_id").fill_null(pl.col("stay_id"))
+
+    def shared(name: str, *owner: str) -> pl.Expr:
+        # Within one delivery the greatest wins, so a death is not lost to an earlier stay's "alive".
+        return pl.col(name).last(ignore_nulls=True).over(owner, order_by=["delivery", name])
+
     admission = ("patient_id", "admission_id")
-    died_in_unit = pl.when(pl.col("discharged_to") == "died").then(True)
-    # Facts about a patient or a hospital admission hold for each of its stays.
-    return stays.with_columns(
-        pl.col("name", "sex").last(ignore_nulls=True).over("patient_id"),
-        pl.col("died_at", "followed_until").max().over("patient_id"),
-        pl.col("hospital_admitted_at").min().over(admission),
-        pl.col("hospital_discharged_at").max().over(admission),
-        pl.coalesce(died_in_unit, "hospital_death").max().over(admission).alias("hospital_death"),
+    died_in_unit = pl.col("discharged_to") == "died"
+    return (
+        statements.lazy()
+        .sort("delivery", maintain_order=True)
+        .with_columns(identity("patient_id"), identity("admission_id"))
+        .with_columns(
+            *(shared(name, "patient_id") for name in ("name", "sex", "died_at")),
+            # Per admission, or surviving to be readmitted would lengthen the earlier stay's follow-up.
+            shared("followed_until", *admission),
+            *(shared(f"hospital_{name}", *admission) for name in ("admitted_at", "discharged_at", "death")),
+        )
+        .group_by("stay_id", maintain_order=True)
+        .agg(pl.col(_FACTS).last(ignore_nulls=True))
+        .with_columns(
+            pl.col("hospital").fill_null(DEFAULT_HOSPITAL),
+            pl.col("unit").fill_null(DEFAULT_UNIT),
+            hospital_death=pl.when(died_in_unit.any().over(admission)).then(True).otherwise("hospital_death"),
+        )
+        .collect()
     )
 
 
@@ -90,5 +103,5 @@ def with_possible_follow_up(stays: pl.DataFrame) -> pl.DataFrame:
     """
     followed, died = pl.col("followed_until"), pl.col("died_at")
     is_dead = died.is_not_null() | pl.col("hospital_death").fill_null(False)
-    stops_at_death = followed.is_null() | (followed <= died + timedelta(days=1)).fill_null(False)
+    stops_at_death = followed.is_null() | ((followed - died).abs() <= timedelta(days=1)).fill_null(False)
     return stays.with_columns(pl.when(is_dead & stops_at_death).then(followed.max()).otherwise(followed))

@@ -5,67 +5,84 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
-from ml.records import DIAGNOSES, MEASUREMENTS, STAYS, Records, conform, part_numbers
+from ml.arrays import encode, measurement_order, microseconds
+from ml.records import DIAGNOSES, STAYS, Records, conform, part_numbers
 from ml.sources.check_diagnoses import check_diagnoses
-from ml.sources.check_readings import check_readings
-from ml.sources.check_stays import check_stays, fold_stays, with_possible_follow_up
+from ml.sources.check_readings import ReadingJudge
+from ml.sources.check_stays import STATEMENTS, check_stays, fold_stays, with_possible_follow_up
 from ml.sources.checks import SET_ASIDE, set_aside
+from ml.sources.corrections import DELIVERED
 from ml.sources.ledger import Ledger
-from ml.sources.source import READINGS, Source
+from ml.sources.source import DIAGNOSIS_ROWS, READINGS, Source
 from ml.sources.spool import Spool
 
-# As delivered: a NaN value retracts what an earlier delivery said.
-DELIVERED = pl.Schema({**MEASUREMENTS, "measurement_id": pl.String})
-
 Progress = Callable[[Ledger], None]
+
+_CODED_READINGS = pl.Schema(
+    {**READINGS, **dict.fromkeys(("stay_id", "variable", "source_name", "unit", "file"), pl.Categorical())}
+)
+_LATEST = np.iinfo(np.int64).max
 
 
 class Extract:
     """One delivery, read and checked."""
 
-    def __init__(self, source: Source, known: pl.DataFrame, scratch: Path) -> None:
+    def __init__(self, source: Source, earlier: pl.DataFrame, scratch: Path) -> None:
         self.source = source
         self.ledger = Ledger()
         self._measurements = Spool(scratch / "measurements", DELIVERED)
         self._set_aside = Spool(scratch / "set-aside", SET_ASIDE)
 
         # What this delivery says about stays, and the stays as they stand with that added.
-        self.statements = self._read_stays(known)
-        self.stays = fold_stays(pl.concat([known, self.statements]))
-        self._parts = self.stays.select("stay_id", part=part_numbers())
+        self.stays = fold_stays(earlier)
+        self.statements = self._read_stays()
+        if self.statements.height:
+            latest = self.statements.with_columns(delivery=pl.lit(_LATEST, pl.Int64))
+            self.stays = fold_stays(pl.concat([earlier, latest]))
+        self._part_of_stay = self.stays.select(part_numbers()).to_series().to_numpy()
         self.diagnoses = self._read_diagnoses()
 
     def read_measurements(self, progress: Progress | None) -> None:
+        judge = ReadingJudge(self.stays)
         for batch in self.source.readings(self.stays):
-            self._add_readings(conform(batch, READINGS))
+            self.ledger.measurements.read += batch.height
+            mapped = self._without_unmapped(conform(batch, _CODED_READINGS))
+            if mapped.height:
+                self._add_readings(mapped, judge)
             if progress:
                 progress(self.ledger)
 
     def measurement_parts(self) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
-        """Stays and their DELIVERED rows, some patients at a time. The ledger is complete after the last."""
+        """Stays and their DELIVERED rows, ordered by variable, stay and time, some patients at a time.
+
+        The ledger is complete after the last.
+        """
         tally = self.ledger.measurements
         tally.stored = tally.duplicates = 0
         stays = with_possible_follow_up(self.stays)
-        for part in self._parts["part"].unique().sort():
-            rows = self._measurements.read(part)
-            distinct = rows.group_by(name for name in DELIVERED if name != "available_at").min()
+        for part in np.unique(self._part_of_stay):
+            rows = self._measurements.read(int(part))
+            distinct = _ordered_and_distinct(rows)
             tally.stored += distinct.height
             tally.duplicates += rows.height - distinct.height
-            yield stays.filter(self._parts["part"] == part), distinct.select(DELIVERED.names())
+            yield stays.filter(self._part_of_stay == part), distinct
 
     def records(self) -> Iterator[Records]:
         for stays, rows in self.measurement_parts():
-            measurements = rows.filter(pl.col("value").is_not_nan()).drop("measurement_id")
+            measurements = rows.drop("measurement_id").filter(pl.col("value").is_not_nan())
             yield Records(stays, measurements, self.diagnoses.join(stays, on="stay_id", how="semi"))
 
     def set_aside(self) -> Iterator[pl.DataFrame]:
         return (piece.collect() for piece in self._set_aside.pieces(0))
 
-    def _read_stays(self, known: pl.DataFrame) -> pl.DataFrame:
+    def _read_stays(self) -> pl.DataFrame:
         rows = self.source.stays()
-        checked = check_stays(rows, known)
+        if rows.is_empty():
+            return STAYS.to_frame()
+        checked = check_stays(rows, self.stays)
         accepted = checked.filter(pl.col("problem").is_null()).select(STAYS.names())
         tally = self.ledger.stays
         tally.read, tally.stored, tally.duplicates = (
@@ -77,41 +94,51 @@ class Extract:
         return accepted
 
     def _read_diagnoses(self) -> pl.DataFrame:
-        checked = check_diagnoses(self.source.diagnoses(), self.stays)
+        rows = self.source.diagnoses(self.stays)
+        if rows.is_empty():
+            return DIAGNOSES.to_frame()
+        rows = conform(rows, DIAGNOSIS_ROWS)
+        unmapped = rows.select(pl.all_horizontal(pl.col("stay_id", "code", "problem").is_null())).to_series()
+        checked = check_diagnoses(rows.filter(~unmapped), self.stays)
         accepted = checked.filter(pl.col("problem").is_null()).select(DIAGNOSES.names())
         distinct = accepted.unique(maintain_order=True)
         tally = self.ledger.diagnoses
-        tally.read, tally.stored = checked.height, distinct.height
+        tally.unmapped = int(unmapped.sum())
+        tally.read, tally.stored = checked.height + tally.unmapped, distinct.height
         tally.duplicates = accepted.height - distinct.height
         tally.set_aside = self._put_aside(checked, "diagnoses", pl.lit("diagnosis"), pl.col("code"))
         return distinct
 
-    def _add_readings(self, rows: pl.DataFrame) -> None:
-        tally = self.ledger.measurements
-        tally.read += rows.height
-        if rows["variable"].has_nulls():
-            is_unmapped = pl.col("variable").is_null()
-            unmapped = rows.filter(is_unmapped, pl.col("problem").is_null())
-            tally.unmapped += unmapped.height
-            self.ledger.unmapped.update(
-                dict(unmapped["source_name"].fill_null("").value_counts().iter_rows())
-            )
-            unreadable = rows.filter(is_unmapped)
-            tally.set_aside += self._put_aside(
-                unreadable, "measurements", pl.col("source_name"), pl.col("text")
-            )
-            rows = rows.filter(~is_unmapped)
+    def _without_unmapped(self, rows: pl.DataFrame) -> pl.DataFrame:
+        if not rows["variable"].has_nulls():
+            return rows
+        tally, has_variable = self.ledger.measurements, rows["variable"].is_not_null()
+        is_broken = rows["problem"].is_not_null()
+        names = rows["source_name"].filter(~has_variable & ~is_broken).fill_null("")
+        tally.unmapped += len(names)
+        self.ledger.unmapped.update(dict(names.value_counts().iter_rows()))
+        broken = rows.filter(~has_variable & is_broken)
+        tally.set_aside += self._put_aside(broken, "measurements", pl.col("source_name"), pl.col("text"))
+        return rows.filter(has_variable)
 
-        checked = check_readings(rows, self.stays)
-        written = pl.coalesce("text", pl.col("written").cast(pl.String))
-        as_written = pl.concat_str(written, "unit", separator=" ", ignore_nulls=True).str.strip_chars()
-        tally.set_aside += self._put_aside(checked, "measurements", pl.col("variable"), as_written)
+    def _add_readings(self, rows: pl.DataFrame, judge: ReadingJudge) -> None:
+        judged = judge.judge(rows)
+        self.ledger.assumed_units.update(judged.assumed_units)
+        if judged.reasons:
+            rejected = rows[judged.rejected].with_columns(problem=pl.Series(judged.reasons))
+            written = pl.coalesce("text", pl.col("value").cast(pl.String))
+            as_written = pl.concat_str(written, "unit", separator=" ", ignore_nulls=True)
+            self.ledger.measurements.set_aside += self._put_aside(
+                rejected, "measurements", pl.col("variable"), as_written
+            )
 
-        accepted = checked.select(*DELIVERED, "assumed_unit").filter(checked["problem"].is_null())
-        assumed = accepted.drop_nulls("assumed_unit").group_by("variable", "assumed_unit").len()
-        self.ledger.assumed_units.update({(name, unit): count for name, unit, count in assumed.iter_rows()})
-        for (part,), piece in accepted.join(self._parts, on="stay_id").group_by("part"):
-            self._measurements.add(part, piece)
+        part = np.append(self._part_of_stay, -1)[judged.stay]
+        part[judged.rejected] = -1
+        converted = rows[DELIVERED.names()].with_columns(
+            value=judged.value, available_at=pl.max_horizontal("time", "available_at")
+        )
+        for number in np.flatnonzero(np.bincount(part + 1)[1:]):
+            self._measurements.add(int(number), converted.filter(part == number))
 
     def _put_aside(self, checked: pl.DataFrame, table: str, name: pl.Expr, value: pl.Expr) -> int:
         if checked["problem"].null_count() == checked.height:
@@ -123,12 +150,31 @@ class Extract:
         return rows.height
 
 
+def _ordered_and_distinct(rows: pl.DataFrame) -> pl.DataFrame:
+    """Different values at one minute all count. The same value counts once, unless identifiers differ."""
+    keys = (
+        encode(rows["variable"])[0],
+        encode(rows["stay_id"])[0],
+        microseconds(rows["time"]),
+        rows["value"].to_numpy(),
+    )
+    order = measurement_order(*keys)
+    repeats = np.logical_and.reduce([np.diff(key[order].view(np.int64)) == 0 for key in keys])
+    if repeats.any():
+        alike = np.flatnonzero(np.append(repeats, False) | np.insert(repeats, 0, False))
+        candidates = rows[order[alike]].with_columns(position=alike).sort("available_at")
+        same = pl.struct(pl.exclude("available_at", "position"))
+        order = np.delete(order, candidates.filter(~same.is_first_distinct())["position"].to_numpy())
+    return rows[order]
+
+
 @contextmanager
 def extract(
-    source: Source, known: pl.DataFrame | None = None, progress: Progress | None = None
+    source: Source, earlier: pl.DataFrame | None = None, progress: Progress | None = None
 ) -> Iterator[Extract]:
-    """Read a source whole. `known` holds the stays that its dataset already has."""
+    """Read a source whole. `earlier` holds the STATEMENTS that its dataset already has."""
     with tempfile.TemporaryDirectory(prefix="icuweb-") as scratch:
-        result = Extract(source, STAYS.to_frame() if known is None else known, Path(scratch))
+        statements = STATEMENTS.to_frame() if earlier is None else conform(earlier, STATEMENTS)
+        result = Extract(source, statements, Path(scratch))
         result.read_measurements(progress)
         yield result

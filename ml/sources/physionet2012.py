@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
-from itertools import chain
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 import polars as pl
 
+from ml.arrays import encode
 from ml.errors import InputError
 from ml.sources.files import SourceFile
 from ml.sources.source import DIAGNOSIS_ROWS, EPOCH
@@ -17,6 +17,10 @@ from ml.sources.source import DIAGNOSIS_ROWS, EPOCH
 _CODES = pl.read_csv(Path(__file__).parent / "codes" / "physionet2012.csv")
 _RECORD_HEADER = re.compile(rb'\W*time\W+parameter\W+value"?\s', re.IGNORECASE)
 _OUTCOMES_HEADER = re.compile(rb"\W*recordid\b.*\bin-hospital_death\b", re.IGNORECASE)
+_SERIES = pl.Schema(
+    {"Hours": pl.Int64, "Minutes": pl.Int64, "Parameter": pl.Categorical(), "Value": pl.Float64}
+)
+_EXTRA_CELL = re.compile(rb"(?:[,:].*){4}")
 _DESCRIPTORS = ("RecordID", "Age", "Gender", "ICUType")
 _UNITS = {1: "Coronary care", 2: "Cardiac surgery recovery", 3: "Medical ICU", 4: "Surgical ICU"}
 _MISSING = -1
@@ -24,7 +28,8 @@ _RECORDED = timedelta(hours=48)
 # The source matched a national death index, which covers at least the year that the outcomes need.
 _FOLLOW_UP = timedelta(days=366)
 _VENTILATION_GAP = timedelta(hours=8)
-_FILES_PER_BATCH = 2000
+_DESCRIPTOR_BYTES = 1024
+_FILES_PER_BATCH = 1000
 
 
 class PhysioNet2012:
@@ -58,7 +63,7 @@ class PhysioNet2012:
             yield rows
             yield _ventilation_ends(rows)
 
-    def diagnoses(self) -> pl.DataFrame:
+    def diagnoses(self, stays: pl.DataFrame) -> pl.DataFrame:
         return DIAGNOSIS_ROWS.to_frame()
 
     def _descriptors(self) -> pl.DataFrame:
@@ -67,7 +72,7 @@ class PhysioNet2012:
             {
                 "file": [file.name for file in self._records],
                 "stem": [file.stem for file in self._records],
-                "head": [file.head.decode(errors="replace") for file in self._records],
+                "head": [file.head[:_DESCRIPTOR_BYTES].decode(errors="replace") for file in self._records],
             },
             schema=dict.fromkeys(("file", "stem", "head"), pl.String),
         )
@@ -95,35 +100,34 @@ def _read_series(files: Sequence[SourceFile], stay_ids: Sequence[str]) -> pl.Dat
     # One parse of all the files together is many times faster than one each.
     bodies = [file.read().partition(b"\n")[2].rstrip() + b"\n" for file in files]
     counts = np.array([body.count(b"\n") for body in bodies])
-    rows = pl.read_csv(
-        b"".join(chain([b"clock,source_name,text\n"], bodies)),
-        infer_schema=False,
-        truncate_ragged_lines=True,
-        encoding="utf8-lossy",
-    )
-    if rows.height != counts.sum():
-        raise InputError("A PhysioNet 2012 record has an unclosed quotation mark.")
+    text = b"".join([b"Hours,Minutes,Parameter,Value\n", *bodies]).replace(b":", b",").replace(b'"', b"")
+    try:
+        rows = pl.read_csv(text, schema=_SERIES, ignore_errors=True, quote_char=None, encoding="utf8-lossy")
+    except pl.exceptions.PolarsError as error:
+        odd = next(
+            (file.name for file, body in zip(files, bodies, strict=True) if _EXTRA_CELL.search(body)), ""
+        )
+        raise InputError(f"{odd or 'A record'} has a line that is not Time,Parameter,Value.") from error
     record = np.repeat(np.arange(len(files)), counts)
     line = np.arange(rows.height) - (counts.cumsum() - counts)[record] + 2
 
-    hours, minutes = pl.col("clock").str.head(-3), pl.col("clock").str.tail(2)
-    offset = pl.duration(
-        minutes=hours.cast(pl.Int64, strict=False) * 60 + minutes.cast(pl.Int64, strict=False)
+    parameter, names = encode(rows["Parameter"])
+    codes = pl.DataFrame({"source_name": names}).join(
+        _CODES, on="source_name", how="left", maintain_order="left"
     )
-    value = pl.col("text").cast(pl.Float64, strict=False)
-    return (
-        rows.lazy()
-        .with_columns(
-            stay_id=pl.Series(stay_ids).gather(record),
-            file=pl.Series([file.name for file in files]).gather(record),
-            line=line,
-            time=pl.lit(EPOCH) + offset,
-            value=value,
-            text=pl.when(value.is_null()).then("text"),
-        )
-        .filter(~pl.col("source_name").is_in(_DESCRIPTORS), pl.col("value").ne_missing(_MISSING))
-        .join(_CODES.lazy(), on="source_name", how="left", maintain_order="left")
-        .collect()
+    is_series = ~codes["source_name"].is_in(["", *_DESCRIPTORS]).to_numpy()[parameter]
+    kept = is_series & rows["Value"].ne_missing(_MISSING).to_numpy()
+    owners = pl.DataFrame({"stay_id": stay_ids, "file": [file.name for file in files]})
+    minutes = pl.col("Hours") * 60 + pl.col("Minutes")
+    return pl.concat(
+        [
+            owners.cast(pl.Categorical())[record[kept]],
+            codes.cast(pl.Categorical())[parameter[kept]],
+            rows.filter(kept).select(
+                time=pl.lit(EPOCH) + pl.duration(minutes=minutes), value="Value", line=line[kept]
+            ),
+        ],
+        how="horizontal",
     )
 
 

@@ -1,6 +1,6 @@
 """What a reader hands over. Readers find and label values; judging them is left to `extract`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Protocol
@@ -43,8 +43,10 @@ class Source(Protocol):
     """Frames may leave out any column that the source does not have."""
 
     format: str
-    # The files it reads; the rest of a delivery is reported as unused.
-    files: Sequence[SourceFile]
+
+    @property
+    def files(self) -> Sequence[SourceFile]:
+        """The files it reads; the rest of a delivery is reported as unused."""
 
     def stays(self) -> pl.DataFrame:
         """STAY_ROWS. Called first; for a stay the dataset already has, only what changes."""
@@ -52,8 +54,8 @@ class Source(Protocol):
     def readings(self, stays: pl.DataFrame) -> Iterator[pl.DataFrame]:
         """READINGS in batches of bounded size, given every accepted and already known stay."""
 
-    def diagnoses(self) -> pl.DataFrame:
-        """DIAGNOSIS_ROWS."""
+    def diagnoses(self, stays: pl.DataFrame) -> pl.DataFrame:
+        """DIAGNOSIS_ROWS. A row with neither a stay nor a code counts as unmapped."""
 
 
 @dataclass
@@ -62,7 +64,7 @@ class FrameSource:
 
     format: str
     stay_rows: pl.DataFrame = field(default_factory=STAY_ROWS.to_frame)
-    reading_batches: Iterable[pl.DataFrame] = ()
+    reading_batches: Sequence[pl.DataFrame] = ()
     diagnosis_rows: pl.DataFrame = field(default_factory=DIAGNOSIS_ROWS.to_frame)
     files: Sequence[SourceFile] = ()
 
@@ -72,5 +74,11 @@ class FrameSource:
     def readings(self, stays: pl.DataFrame) -> Iterator[pl.DataFrame]:
         return iter(self.reading_batches)
 
-    def diagnoses(self) -> pl.DataFrame:
+    def diagnoses(self, stays: pl.DataFrame) -> pl.DataFrame:
         return self.diagnosis_rows
+
+    def named(self, column: str) -> set[str]:
+        """Every `stay_id` or `patient_id` in the rows, so that only those need be looked up."""
+        frames = (self.stay_rows, *self.reading_batches, self.diagnosis_rows)
+        ids = {text for frame in frames if column in frame for text in frame[column].unique()}
+        return {text.strip() for text in ids if text and "\0" not in text}

@@ -1,0 +1,240 @@
+"""Taking a delivery in, and taking it back out. Files, the feed and forms all come through here."""
+
+import hashlib
+import json
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+from uuid import uuid4
+
+import polars as pl
+from celery import current_app
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import F, Q
+from django.db.models.functions import Coalesce, Now
+from django.utils import timezone
+
+from apps.accounts import audit
+from apps.intake.quality import Profile, delivered_records, ledger_report
+from apps.patients.measurements import measurements_write
+from apps.patients.models import Dataset, Delivery, SetAsideRow, Stay
+from apps.patients.sql import copy_in, lock_until_commit
+from apps.patients.stays import (
+    diagnoses_write,
+    orphans_delete,
+    statements_about,
+    statements_write,
+    stays_write,
+    with_relatives,
+)
+from ml.errors import InputError
+from ml.sources.check_stays import fold_stays
+from ml.sources.checks import SET_ASIDE
+from ml.sources.extract import Extract, Progress, extract
+from ml.sources.files import SourceFile
+from ml.sources.reading import recognise
+from ml.sources.source import FrameSource, Source
+
+_LISTED_FILES = 100
+
+
+class Receipt(NamedTuple):
+    delivery: Delivery
+    # The dataset had this delivery already, and nothing changed.
+    repeated: bool
+
+
+def dataset_ensure(*, name: str) -> Dataset:
+    """The dataset that files may be imported into under this name, created if it is new."""
+    name = name.strip()
+    if name in (Dataset.Kind.SYNTHETIC, Dataset.Kind.REPLAY):
+        raise InputError(f"'{name}' is the demo's own dataset; choose another name.")
+    try:
+        Dataset(name=name).clean_fields()
+    except ValidationError as error:
+        raise InputError(f"Check the dataset's name: {error.messages[0]}") from error
+    kind = Dataset.Kind.LIVE if name == Dataset.Kind.LIVE else Dataset.Kind.HISTORICAL
+    return Dataset.objects.get_or_create(name=name, defaults={"kind": kind})[0]
+
+
+@transaction.atomic
+def files_import(
+    *,
+    dataset_name: str,
+    files: Sequence[SourceFile],
+    mapping: dict[str, Any] | None,
+    actor: audit.Actor,
+    progress: Progress | None = None,
+) -> Receipt:
+    """Import opened files. The same contents with the same mapping are taken only once."""
+    source = recognise(files, mapping, settings.TIME_ZONE)
+    dataset, key = dataset_ensure(name=dataset_name), _content_key(source.files, mapping)
+    delivery, repeated = delivery_import(
+        dataset=dataset, source=source, actor=actor, key=key, progress=progress
+    )
+    if not repeated:
+        _refuse_if_empty(delivery.report)
+        used = {file.name for file in source.files}
+        unused = [file.name for file in files if file.name not in used]
+        delivery.report |= {
+            "files": sorted(used)[:_LISTED_FILES],
+            "file_count": len(used),
+            "unused_files": unused[:_LISTED_FILES],
+            "unused_file_count": len(unused),
+            "mapping": mapping,
+        }
+        delivery.save(update_fields=["report"])
+    return Receipt(delivery, repeated)
+
+
+@transaction.atomic
+def delivery_import(
+    *,
+    dataset: Dataset,
+    source: Source,
+    actor: audit.Actor,
+    key: str | None = None,
+    progress: Progress | None = None,
+) -> Receipt:
+    """Store a source's rows, all or nothing. With no `key`, every call is a new delivery."""
+    in_memory = source if isinstance(source, FrameSource) else None
+    # Deliveries that only add values run side by side; any other has the dataset to itself.
+    only_values = bool(in_memory and in_memory.stay_rows.is_empty() and key is None)
+    lock_until_commit("dataset", dataset.pk, shared=only_values)
+    if key and (earlier := dataset.deliveries.filter(key=key, withdrawn_at=None).first()):
+        return Receipt(earlier, repeated=True)
+
+    stays = dataset.stays.all()
+    if in_memory:
+        stays = with_relatives(dataset, in_memory.named("stay_id"), in_memory.named("patient_id"))
+    with extract(source, statements_about(stays), progress) as contents:
+        delivery = Delivery.objects.create(
+            dataset=dataset,
+            key=key or uuid4().hex,
+            format=source.format,
+            from_files=not in_memory,
+            delivered_by=audit.name_of(actor),
+        )
+        _store(delivery, contents, actor)
+    if delivery.from_files:
+        audit.record(
+            actor=actor,
+            action="delivery.imported",
+            subjects=[delivery.uuid],
+            detail={"dataset": dataset.name},
+        )
+    return Receipt(delivery, repeated=False)
+
+
+@transaction.atomic
+def delivery_withdraw(*, delivery: Delivery, actor: audit.Actor) -> None:
+    """Leave the dataset as it would be had this delivery never come."""
+    dataset = delivery.dataset
+    lock_until_commit("dataset", dataset.pk)
+    delivery.refresh_from_db()
+    if delivery.withdrawn_at:
+        return
+    stated = set(delivery.statements.values_list("stay__source_id", flat=True))
+    changed = {
+        *delivery.series.values_list("stay", flat=True),
+        *delivery.diagnoses.values_list("stay", flat=True),
+    }
+    relatives = dict(with_relatives(dataset, stated, ()).values_list("pk", "admission__patient"))
+    for rows in (delivery.statements, delivery.series, delivery.diagnoses, delivery.set_aside_rows):
+        rows.all().delete()
+
+    remaining = fold_stays(statements_about(Stay.objects.filter(pk__in=relatives))).drop_nulls("admitted_at")
+    gone = dataset.stays.filter(source_id__in=stated.difference(remaining["stay_id"]))
+    _refuse_if_built_on(gone.values("pk"))
+    if remaining.filter(pl.col("discharged_at") < pl.col("admitted_at")).height:
+        raise InputError(
+            "Without this delivery a stay would end before it starts; withdraw the later ones first."
+        )
+    gone.delete()
+    stays_write(dataset=dataset, stays=remaining, actor=actor)
+    orphans_delete(patients=set(relatives.values()))
+
+    delivery.withdrawn_at, delivery.withdrawn_by = timezone.now(), audit.name_of(actor)
+    delivery.save(update_fields=["withdrawn_at", "withdrawn_by"])
+    audit.record(
+        actor=actor, action="delivery.withdrawn", subjects=[delivery.uuid], detail={"dataset": dataset.name}
+    )
+    _rescore(dataset, changed.union(relatives))
+
+
+def _store(delivery: Delivery, contents: Extract, actor: audit.Actor) -> None:
+    dataset, stated = delivery.dataset, contents.statements
+    changed = {*contents.diagnoses["stay_id"].unique(), *stated["stay_id"]}
+    if stated.height:
+        patients = contents.stays.join(stated, on="stay_id", how="semi")
+        affected = contents.stays.join(patients, on="patient_id", how="semi")
+        # A stay may have been moved to another patient or admission, leaving its old one empty.
+        formerly = dataset.stays.filter(source_id__in=changed).values_list("admission__patient", flat=True)
+        former_patients = set(formerly)
+        stays_write(dataset=dataset, stays=affected, actor=actor)
+        orphans_delete(patients=former_patients)
+    known = dataset.stays.filter(source_id__in=contents.stays["stay_id"].to_list())
+    stay_keys = dict(known.values_list("source_id", "pk"))
+    if stated.height:
+        statements_write(delivery=delivery, statements=stated, stay_keys=stay_keys)
+    if contents.diagnoses.height:
+        diagnoses_write(delivery=delivery, diagnoses=contents.diagnoses, stay_keys=stay_keys)
+
+    profile = Profile()
+    for stays, rows in contents.measurement_parts():
+        measurements_write(delivery=delivery, rows=rows, stay_keys=stay_keys)
+        changed.update(rows["stay_id"].unique())
+        if delivery.from_files:
+            profile.add(
+                delivered_records(stays, rows, stated, contents.diagnoses), with_outcomes=stated.height > 0
+            )
+    for rows in contents.set_aside():
+        _set_aside_write(delivery, rows)
+
+    delivery.report = ledger_report(contents.ledger) | (profile.report() if delivery.from_files else {})
+    delivery.save(update_fields=["report"])
+    _rescore(dataset, [stay_keys[stay_id] for stay_id in changed])
+
+
+def _set_aside_write(delivery: Delivery, rows: pl.DataFrame) -> None:
+    texts = pl.col(pl.String).fill_null("").str.slice(0, 500).str.replace_all("\0", "\ufffd", literal=True)
+    columns = {name: "int8" if name == "line" else "text" for name in SET_ASIDE} | {"delivery_id": "int8"}
+    copy_in(SetAsideRow, columns, rows.with_columns(texts, delivery_id=delivery.pk).iter_rows())
+
+
+def _rescore(dataset: Dataset, stays: Collection[int]) -> None:
+    if dataset.kind == Dataset.Kind.HISTORICAL or not stays:
+        return
+    # Taking the rows in one order keeps two deliveries from deadlocking.
+    locked = Stay.objects.filter(pk__in=stays).order_by("pk").select_for_update(no_key=True)
+    Stay.objects.filter(pk__in=locked.values("pk")).update(
+        revision=F("revision") + 1, unscored_since=Coalesce("unscored_since", Now())
+    )
+    # If this message is lost, the next tick finds the stays unscored all the same.
+    transaction.on_commit(lambda: current_app.send_task("bedside.score"), robust=True)
+
+
+def _content_key(files: Sequence[SourceFile], mapping: dict[str, Any] | None) -> str:
+    digests = []
+    for file in files:
+        with file.open_stored() as stream:
+            # In some formats the file's own name is the stay's identifier.
+            digests.append(file.stem + hashlib.file_digest(stream, "sha256").hexdigest())  # type: ignore[arg-type]
+    return hashlib.sha256(json.dumps([sorted(digests), mapping], sort_keys=True).encode()).hexdigest()
+
+
+def _refuse_if_empty(report: dict[str, Any]) -> None:
+    if not any(tally["stored"] for tally in report["tallies"].values()):
+        cause = next(
+            (f"{item['reason']} ({item['rows']:,} rows)" for item in report["reasons"]), "no row is mapped"
+        )
+        raise InputError(f"Nothing in these files could be stored: {cause}.")
+
+
+def _refuse_if_built_on(stays: Any) -> None:
+    holds_them = Q(statements__stay__in=stays), Q(series__stay__in=stays), Q(diagnoses__stay__in=stays)
+    for condition in holds_them:
+        if later := Delivery.objects.filter(condition).order_by("-pk").first():
+            when = timezone.localtime(later.delivered_at).strftime("%d %b %Y, %H:%M")
+            raise InputError(f"The {later.format} delivery of {when} adds to these stays; withdraw it first.")

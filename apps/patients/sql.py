@@ -1,0 +1,49 @@
+"""What PostgreSQL offers and the ORM does not."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import polars as pl
+from django.db import connection, models
+from psycopg import Cursor
+
+
+def copy_in(model: type[models.Model], columns: dict[str, str], rows: Iterable[Sequence[Any]]) -> None:
+    """COPY rows into a model's table. `columns` gives each column's PostgreSQL type."""
+    names = ", ".join(map(connection.ops.quote_name, columns))
+    statement = f"COPY {model._meta.db_table} ({names}) FROM STDIN (FORMAT BINARY)"
+    with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
+        copy.set_types(list(columns.values()))
+        for row in rows:
+            copy.write_row(row)
+
+
+def fetch_binary(rows: "models.QuerySet[Any, Any]") -> list[tuple[Any, ...]]:
+    """A `values_list` in the binary protocol, which spares packed arrays a round trip through hex."""
+    connection.ensure_connection()
+    with connection.wrap_database_errors, Cursor(connection.connection) as cursor:
+        return cursor.execute(*rows.query.sql_with_params(), binary=True).fetchall()
+
+
+def frame_of(rows: "models.QuerySet[Any]", paths: dict[str, str], schema: pl.Schema) -> pl.DataFrame:
+    """A query as a frame. `paths` gives the ORM path of each column that is not simply named like it."""
+    values = rows.values_list(*(paths.get(name, name) for name in schema))
+    return pl.DataFrame(list(values), schema=schema, orient="row")
+
+
+def lock_until_commit(name: str, number: int = 0, *, shared: bool = False) -> None:
+    function = "pg_advisory_xact_lock_shared" if shared else "pg_advisory_xact_lock"
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {function}(hashtext(%s), %s::int)", [name, number])
+
+
+def claim_until_commit(name: str, numbers: Sequence[int], most: int) -> list[int]:
+    """Lock the first few of these that nobody else holds, and return them."""
+    if not numbers:
+        return []
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT n FROM unnest(%s::int[]) n WHERE pg_try_advisory_xact_lock(hashtext(%s), n) LIMIT %s",
+            [list(numbers), name, most],
+        )
+        return [number for (number,) in cursor.fetchall()]

@@ -1,0 +1,112 @@
+"""Storing models and choosing which of them the ward sees."""
+
+import hashlib
+from functools import lru_cache
+from typing import Any
+
+from celery import current_app
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Max
+
+from apps.accounts import audit
+from apps.patients.models import Dataset
+from apps.patients.sql import lock_until_commit
+from apps.registry.models import ModelContents, ModelVersion
+from ml.errors import InputError
+from ml.models.model import RiskModel, read_document
+from ml.models.starters import PREFIX, starter_files
+
+_INSTALLER = "icuweb"
+_MAX_NAME = 100
+
+
+@lru_cache(maxsize=32)
+def load_model(version: ModelVersion) -> RiskModel:
+    return RiskModel.from_bytes(
+        bytes(ModelContents.objects.values_list("file", flat=True).get(version=version))
+    )
+
+
+def check_model_name(name: str) -> None:
+    if not name.strip() or len(name) > _MAX_NAME or not name.isprintable():
+        raise InputError(f"A model's name must be 1 to {_MAX_NAME} characters of plain text.")
+    if name.startswith(PREFIX):
+        raise InputError(f"Names that begin with '{PREFIX}' are kept for the starter models.")
+
+
+@transaction.atomic
+def model_store(
+    *,
+    name: str,
+    file: bytes,
+    dataset: Dataset | None,
+    actor: audit.Actor,
+    report: dict[str, Any] | None = None,
+    snapshot: dict[str, Any] | None = None,
+) -> ModelVersion:
+    """Add a candidate. `file` is `RiskModel.to_bytes()`."""
+    lock_until_commit("models")
+    document = read_document(file)
+    latest = ModelVersion.objects.filter(name=name).aggregate(number=Max("number", default=0))
+    version = ModelVersion.objects.create(
+        name=name,
+        number=latest["number"] + 1,
+        outcome=document["outcome"],
+        is_table=document["kind"] == "score-table",
+        card=document["card"],
+        digest=hashlib.sha256(file).hexdigest(),
+        dataset=dataset,
+        created_by=audit.name_of(actor),
+    )
+    ModelContents.objects.create(version=version, file=file, report=report or {}, snapshot=snapshot or {})
+    audit.record(actor=actor, action="model.stored", subjects=[version.uuid], detail={"name": str(version)})
+    return version
+
+
+@transaction.atomic
+def model_activate(*, version: ModelVersion, actor: audit.Actor) -> None:
+    """Show this model on the ward, in place of the one shown for its outcome."""
+    if version.dataset and version.dataset.kind == Dataset.Kind.SYNTHETIC != settings.WARD:
+        raise InputError("A model trained on synthetic patients cannot be used for real ones.")
+    lock_until_commit("models")
+    ModelVersion.objects.active().filter(outcome=version.outcome, is_table=version.is_table).update(
+        state=ModelVersion.State.RETIRED
+    )
+    _set_state(version, ModelVersion.State.ACTIVE, actor)
+
+
+@transaction.atomic
+def model_retire(*, version: ModelVersion, actor: audit.Actor) -> None:
+    """Stop showing this model. Its outcome's starter, if there is one, takes its place."""
+    if version.is_starter:
+        raise InputError("A starter leaves the ward when a local model takes its place.")
+    lock_until_commit("models")
+    _set_state(version, ModelVersion.State.RETIRED, actor)
+    starters_install()
+
+
+@transaction.atomic
+def starters_install() -> None:
+    """Store the package's starters, and use each wherever no local model is active."""
+    lock_until_commit("models")
+    if settings.WARD != Dataset.Kind.SYNTHETIC:
+        # The demo and a real ward can share a database.
+        for trial in ModelVersion.objects.active().filter(dataset__kind=Dataset.Kind.SYNTHETIC):
+            _set_state(trial, ModelVersion.State.RETIRED, _INSTALLER)
+    for name, path in starter_files().items():
+        file = path.read_bytes()
+        version = ModelVersion.objects.filter(name=name, digest=hashlib.sha256(file).hexdigest()).first()
+        version = version or model_store(name=name, file=file, dataset=None, actor=_INSTALLER)
+        in_use = (
+            ModelVersion.objects.active().filter(outcome=version.outcome, is_table=version.is_table).first()
+        )
+        if in_use is None or (in_use.is_starter and in_use != version):
+            model_activate(version=version, actor=_INSTALLER)
+
+
+def _set_state(version: ModelVersion, state: ModelVersion.State, actor: audit.Actor) -> None:
+    version.state = state
+    version.save(update_fields=["state"])
+    audit.record(actor=actor, action=f"model.{state}", subjects=[version.uuid], detail={"name": str(version)})
+    transaction.on_commit(lambda: current_app.send_task("bedside.score"), robust=True)

@@ -1,0 +1,33 @@
+"""Train a model: judge it on patients held out, then refit it on all of them."""
+
+import argparse
+import json
+
+from icuweb.commands._files import say
+from icuweb.runtime import database
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("outcome", metavar="OUTCOME")
+    parser.add_argument("--dataset", metavar="NAME", required=True)
+    parser.add_argument("--name", metavar="MODEL", required=True)
+    parser.add_argument("--method", metavar="M", default="best")
+    parser.add_argument("--terms", metavar="K", type=int, help="the number of thresholds in a score table")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    with database():
+        from apps.accounts import audit
+        from apps.patients.models import Dataset
+        from apps.registry.training import model_train
+        from ml.learners.method import Settings
+
+        version = model_train(
+            name=arguments.name,
+            outcome=arguments.outcome,
+            dataset=Dataset.objects.named(arguments.dataset),
+            settings=Settings(method=arguments.method, terms=arguments.terms),
+            actor=audit.COMMAND_LINE,
+            say=say,
+        )
+        print(json.dumps({"model": str(version), **version.card["performance"]}, indent=2))
