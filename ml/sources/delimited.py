@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ml.errors import InputError
 from ml.sources.files import SourceFile
+from ml.sources.source import PROVENANCE
 
 BLOCK_BYTES = 16 << 20
 MAX_ROW_BYTES = 1 << 20
@@ -49,7 +50,9 @@ def read_delimited(
 
 def header(file: SourceFile, *, separator: str = ",", skip_lines: int = 0) -> tuple[list[str], int]:
     """The column names, and the number of the line that follows them."""
-    reader = csv.reader(islice(head_lines(file), skip_lines, None), delimiter=separator)
+    reader = csv.reader(
+        islice(head_lines(file), skip_lines, None), delimiter=separator, skipinitialspace=True
+    )
     return distinct_names(next(reader, [])), skip_lines + reader.line_num + 1
 
 
@@ -59,14 +62,14 @@ def head_lines(file: SourceFile) -> list[str]:
 
 
 def distinct_names(cells: Iterable[str | None]) -> list[str]:
-    """Header cells as names that are tidy, never blank, and unlike each other and `line` and `problem`."""
-    taken = dict.fromkeys(_PLACE)
+    """Header cells as names that are tidy, never blank, and unlike each other or a row's provenance."""
+    taken = dict.fromkeys(PROVENANCE)
     for position, cell in enumerate(cells, 1):
         name = " ".join((cell or "").split()) or f"column {position}"
         while name in taken:
             name = f"{name} #{position}"
         taken[name] = None
-    return list(taken)[len(_PLACE) :]
+    return list(taken)[len(PROVENANCE) :]
 
 
 def column_positions(where: str, names: Sequence[str], columns: Sequence[str] | None) -> dict[str, int]:

@@ -1,0 +1,55 @@
+"""Finding the mapping for some tables: one given, one saved or shipped for the same headers, or a suggestion."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+
+from ml.errors import InputError
+from ml.sources.tabular.mapping import Mapping, TableMapping, header_key, read_mapping
+from ml.sources.tabular.names import role_rank
+from ml.sources.tabular.tables import Table
+
+
+@cache
+def shipped_mappings() -> list[Mapping]:
+    paths = sorted(Path(__file__).with_name("mappings").glob("*.json"))
+    return [read_mapping(path.name, path.read_bytes()) for path in paths]
+
+
+def made_for(mapping: Mapping, headers: Iterable[Sequence[str]]) -> bool:
+    """Whether the mapping lists each of these headers exactly, and reads at least one."""
+    found = [
+        next((table for table in mapping.tables if table.has_header(header)), None) for header in headers
+    ]
+    return all(found) and any(table and table.layout != "unused" for table in found)
+
+
+def known_mapping(headers: Sequence[Sequence[str]], saved: Sequence[Mapping]) -> Mapping | None:
+    """The first mapping made for these headers. One that filters rows is used only when asked for."""
+    for mapping in (*saved, *shipped_mappings()):
+        if made_for(mapping, headers) and not any(table.keep_rows for table in mapping.tables):
+            return mapping
+    return None
+
+
+def table_mapping_for(mapping: Mapping, name: str, columns: Sequence[str]) -> TableMapping | None:
+    fitting = [table for table in mapping.tables if table.fits(name, columns)]
+    return max(fitting, key=lambda table: (table.has_header(columns), len(table.columns)), default=None)
+
+
+def refuse_misfit(mapping: Mapping, name: str, columns: Sequence[str]) -> InputError:
+    present = header_key(columns)
+    used = [table for table in mapping.tables if table.columns] or mapping.tables
+    nearest = max(used, key=lambda table: len(header_key(table.columns) & present))
+    lacking = [column for column in nearest.columns if column.casefold() not in present]
+    cause = f"it has no column {', '.join(lacking[:5])}" if lacking else "no table in it is for this file"
+    return InputError(f"{name} does not fit the mapping: {cause}; correct the mapping or leave the file out.")
+
+
+def holds_patient_data(table: Table, mapping: Mapping) -> bool:
+    """Whether passing over a table that the mapping does not cover would lose rows unnoticed."""
+    fields = (entry.fields.get("stay_id") for entry in mapping.tables)
+    identifiers = header_key(field.column for field in fields if field and field.column)
+    return any(
+        name.casefold() in identifiers or role_rank("stay_id", name) is not None for name in table.columns
+    )

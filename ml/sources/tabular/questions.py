@@ -1,0 +1,158 @@
+"""What a mapping leaves open about a table. Nothing is imported while there is a question."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import polars as pl
+
+from ml.clinical.catalogue import VARIABLES, name_key
+from ml.records import STAYS
+from ml.sources.tabular.cells import Cells, UnclearError
+from ml.sources.tabular.mapping import TableMapping, VariableMapping
+from ml.sources.tabular.plausibility import as_numbers, likeliest_unit, share_possible
+from ml.sources.tabular.reading_rows import rules_for, value_columns
+from ml.sources.tabular.roles import REQUIRED, ROLES
+from ml.sources.tabular.samples import Sample
+from ml.sources.tabular.stay_rows import admission_times
+from ml.sources.tabular.suggest import holds_counts
+
+# A stray word costs its own row. One that keeps coming is the site's vocabulary, and needs translating.
+_STRAY_WORDS = 2
+_VAGUE_DEATHS = {"death", "died", "dead", "deceased", "expired", "mortality", "outcome"}
+
+
+@dataclass(frozen=True)
+class Question:
+    # The column, variable name or setting that it is about; empty for the table as a whole.
+    about: str
+    text: str
+    # What to write in the mapping.
+    fix: str
+
+
+def open_questions(mapping: TableMapping, sample: Sample) -> list[Question]:
+    if mapping.layout == "unused":
+        return []
+    cells = sample.cells(mapping)
+    if mapping.keep_rows:
+        cells = Cells(cells.rows.filter(cells.meets(mapping.keep_rows)), mapping, sample.separator)
+    values = values_by_name(cells, sample.columns)
+    questions = [*_about_fields(cells, sample), *_about_spelling(cells, values)]
+    for name, rows in values.items():
+        for rule in rules_for(mapping, name):
+            questions += _about_variable(name, rule, rows, mapping)
+    return list(dict.fromkeys(questions))
+
+
+def doubts(mapping: TableMapping, sample: Sample) -> list[Question]:
+    """Questions about a suggestion that a person settles just by choosing the mapping."""
+    if mapping.layout in ("diagnoses", "unused") or "hospital_death" in mapping.fields:
+        return []
+    return [
+        Question(
+            name,
+            f"{sample.name}: '{name}' could mean death in hospital, in the ICU or at any time.",
+            f'Set fields.hospital_death to "{name}" only if it is death in hospital.',
+        )
+        for name in sample.columns
+        if name_key(name) in _VAGUE_DEATHS and name not in mapping.columns
+    ]
+
+
+def values_by_name(cells: Cells, columns: list[str]) -> dict[str, pl.DataFrame]:
+    """For each name or column that holds values, its filled rows: `file`, `line`, `text` and `unit`."""
+    rows = cells.rows.select("file", "line", unit=cells.text("value_unit"))
+    if cells.mapping.layout == "long":
+        rows = rows.with_columns(name=cells.written("variable"), text=cells.text("value")).drop_nulls("name")
+        named = {str(name): part for (name,), part in rows.partition_by("name", as_dict=True).items()}
+    else:
+        named = {
+            name: rows.with_columns(text=cells.without_missing(cells.rows[name].str.strip_chars()))
+            for name in (value_columns(cells.mapping, columns) if cells.mapping.layout != "diagnoses" else ())
+        }
+    return {name: part.drop_nulls("text") for name, part in named.items()}
+
+
+def _about_fields(cells: Cells, sample: Sample) -> Iterator[Question]:
+    fields = cells.mapping.fields
+    for role in REQUIRED[cells.mapping.layout]:
+        if role not in fields:
+            text = f"{sample.name}: no column is known to be the {ROLES[role].label.lower()}."
+            yield Question("", text, f"Name it {role}, or set fields.{role} to its name.")
+    if "code" in fields and "system" not in fields:
+        text = f"{sample.name}: the codes could be ICD-9, ICD-10 or something else."
+        yield Question(fields["code"].column or "", text, 'Set fields.system, such as {"constant": "icd10"}.')
+    for role, field in fields.items():
+        column = field.column or ""
+        if ROLES[role].kind == "time" and not field.counts and holds_counts(cells.text(role).drop_nulls()):
+            text = f"{sample.name}: '{column}' holds numbers, not dates, and does not say what they count."
+            fix = f'Set fields.{role}.counts to "minutes", "hours" or "days" after admission.'
+            yield Question(column, text, "Give dates there." if role == "admitted_at" else fix)
+        elif ROLES[role].kind == "choice":
+            rows = cells.rows.select("file", "line", text=cells.text(role)).drop_nulls("text")
+            strange = cells.rows.select("file", "line", text=cells.text(role)).filter(
+                cells.choice(role).is_null()
+            )
+            if strange.height and (strange.height > _STRAY_WORDS or strange.height == rows.height):
+                choices = ", ".join(filter(None, ROLES[role].choices))
+                text = f"{_quote(strange)} under '{column}' is not one of {choices}."
+                yield Question(column, text, f"Translate such words in fields.{role}.values.")
+
+
+def _about_spelling(cells: Cells, values: dict[str, pl.DataFrame]) -> Iterator[Question]:
+    """Reading raises these itself, so a trial run finds them."""
+    mapping = cells.mapping
+    no_admissions = admission_times(cells.constant(None), STAYS.to_frame())
+    trials = [
+        *((cells.time, (role, no_admissions)) for role in mapping.fields if ROLES[role].kind == "time"),
+        (cells.plain_numbers, (cells.text("age"),)),
+    ]
+    mapped = [
+        rows for name, rows in values.items() if any(rule.variable for rule in rules_for(mapping, name))
+    ]
+    if mapped:
+        rows = pl.concat(mapped).with_columns(problem=None).sort("line")
+        unfiltered = mapping.model_copy(update={"keep_rows": {}})
+        trials.append((Cells(rows, unfiltered, cells.separator).plain_numbers, (rows["text"],)))
+    asked = set()
+    for read, arguments in trials:
+        try:
+            read(*arguments)
+        except UnclearError as error:
+            if error.setting not in asked:
+                asked.add(error.setting)
+                yield Question(error.setting, error.question, error.fix)
+
+
+def _about_variable(
+    name: str, rule: VariableMapping, rows: pl.DataFrame, mapping: TableMapping
+) -> Iterator[Question]:
+    if rule.is_site and rule.known_at is None:
+        when = (
+            "an hour after admission"
+            if mapping.layout == "stays"
+            else '"row_time" or an hour after admission'
+        )
+        text = f"'{name}' would become a model input, so it matters when its value is first known."
+        yield Question(name, text, f"Set its known_at to {when}.")
+    entry = VARIABLES.get(rule.variable or "")
+    if entry is None or rule.unit:
+        return
+    # Zero is the same in every unit, and a cell may carry its own.
+    bare = rows.filter(
+        pl.col("unit").is_null(), pl.col("text").str.contains(r"^[<>=≤≥\s\d.,-]*[1-9][\d.,]*$")
+    )
+    values = as_numbers(bare["text"])
+    if values.is_empty():
+        return
+    fit = {unit: share_possible(entry, unit, values) for unit in entry.accepted_units}
+    assumed = sum(fit.get(unit, 0) for unit in entry.unlabelled or [entry.unit])
+    if entry.needs_unit or (len(values) > _STRAY_WORDS and assumed < 0.5 < max(fit.values())):
+        likely = likeliest_unit(entry, values)
+        hint = f" (the values look like {likely})" if likely else ""
+        text = f"{_quote(bare)} for {entry.label} has no unit and could be {' or '.join(fit)}{hint}."
+        yield Question(name, text, f"Write the unit in the file, or set the unit of '{name}' in the mapping.")
+
+
+def _quote(rows: pl.DataFrame) -> str:
+    return f"{rows['file'][0]}, line {rows['line'][0]}: '{rows['text'][0][:40]}'"

@@ -1,0 +1,185 @@
+"""Proposing a mapping from names and values. What could be wrong is left open, to become a question."""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+import polars as pl
+
+from ml.clinical.catalogue import VARIABLES, name_key
+from ml.sources.tabular import numbers, times
+from ml.sources.tabular.mapping import (
+    DateOrder,
+    DecimalMark,
+    FieldMapping,
+    Mapping,
+    TableMapping,
+    VariableMapping,
+)
+from ml.sources.tabular.names import is_familiar, role_rank, time_unit_in, variables_named
+from ml.sources.tabular.plausibility import as_numbers, share_possible
+from ml.sources.tabular.roles import ROLES, STAY_ROLES, Layout, roles_of
+from ml.sources.tabular.samples import Sample
+
+Setting = TypeVar("Setting", DateOrder, DecimalMark)
+
+
+def suggest(samples: Sequence[Sample]) -> Mapping:
+    """A mapping with one table for each sample."""
+    layouts = [_layout(sample) for sample in samples]
+    tables = [suggest_table(sample, layout, samples) for sample, layout in zip(samples, layouts, strict=True)]
+    if any("admitted_at" in table.fields and table.layout == "stays" for table in tables):
+        for table in tables:
+            if table.layout in ("long", "wide"):
+                table.fields = {name: field for name, field in table.fields.items() if name not in STAY_ROLES}
+    if any(table.layout in ("long", "wide") for table in tables):
+        # Beside timed values, a column such as `dialysis` may sum up the whole stay, and so tell the future.
+        for table in tables:
+            if table.layout == "stays":
+                table.variables = []
+    settle_spelling(tables, samples)
+    return Mapping(version=1, tables=tables)
+
+
+def suggest_table(sample: Sample, layout: Layout, samples: Sequence[Sample]) -> TableMapping:
+    table = TableMapping(layout=layout, header=sample.columns)
+    if layout == "unused":
+        return table
+    if stay_id := _stay_identifier(sample, samples):
+        table.fields["stay_id"] = FieldMapping(column=stay_id)
+    for role in roles_of(layout)[1:]:
+        free = [name for name in sample.columns if name not in table.field_columns]
+        if field := _field(sample, role, free):
+            table.fields[role] = field
+    if "code" in table.fields and "system" not in table.fields:
+        named = name_key(table.fields["code"].column or "")
+        if system := next((system for system in ("icd9", "icd10") if system in named), None):
+            table.fields["system"] = FieldMapping(constant=system)
+    if layout == "long" and "variable" in table.fields:
+        names = sample.cells(table).written("variable").drop_nulls().unique(maintain_order=True)
+        table.variables = [rule for name in names for rule in variables_named(name)]
+    elif layout in ("stays", "wide"):
+        free = [name for name in sample.columns if name not in table.field_columns]
+        rules = (rule for name in free for rule in variables_named(name))
+        table.variables = [rule for rule in rules if _values_fit(rule, sample)]
+    return table
+
+
+def field_for(sample: Sample, role: str, column: str) -> FieldMapping:
+    """A column in a role, counting from admission if it holds numbers and its name says of what."""
+    field = FieldMapping(column=column)
+    if ROLES[role].kind == "time" and role != "admitted_at" and holds_counts(sample.filled(column)):
+        field.counts = time_unit_in(column)[0]
+        counted = as_numbers(sample.filled(column))
+        # Hour 0 of an hourly table covers the first hour, so it is known only at hour 1.
+        if role == "time" and field.counts in ("hours", "days") and (counted == counted.round()).all():
+            field.add = 1
+    return field
+
+
+def holds_counts(text: pl.Series) -> bool:
+    """Whether a column of times has numbers that are not dates in disguise."""
+    counted = as_numbers(text.head(1000))
+    is_date = counted.is_between(*times.EXCEL_DAYS) | (counted > 19_000_000)
+    return 2 * len(counted) > len(text.head(1000)) and 10 * is_date.sum() < 9 * len(counted)
+
+
+def settle_spelling(tables: Sequence[TableMapping], samples: Sequence[Sample]) -> None:
+    """Sets the date order and decimal mark that a table's cells prove, or else those of the whole delivery."""
+    orders, marks = [], []
+    for table, sample in zip(tables, samples, strict=True):
+        dated = [
+            name for name, field in table.fields.items() if ROLES[name].kind == "time" and not field.counts
+        ]
+        counted = [name for name, field in table.fields.items() if field.counts or name in ("value", "age")]
+        cells = sample.cells(table)
+        measured = [rule.source for rule in table.variables if rule.variable and table.layout != "long"]
+        dates = _distinct(cells.written(name) for name in dated)
+        orders.append(times.orders_shown(dates.filter(dates.str.contains(r"^\d\d?\D"))))
+        values = _distinct([*map(cells.written, counted), *(cells.rows[name] for name in measured)])
+        marks.append(numbers.marks_shown(values.str.strip_chars()))
+    for table, sample, order, mark in zip(tables, samples, orders, marks, strict=True):
+        if table.layout != "unused":
+            alike = [
+                shown
+                for shown, other in zip(marks, samples, strict=True)
+                if other.separator == sample.separator
+            ]
+            table.date_order = table.date_order or _only(order or set().union(*orders))
+            table.decimal_mark = table.decimal_mark or _only(mark or set().union(*alike))
+
+
+def _distinct(columns: Iterable[pl.Series]) -> pl.Series:
+    return pl.concat([pl.Series(dtype=pl.String), *(column.unique() for column in columns)]).drop_nulls()
+
+
+def _only(shown: set[Setting]) -> Setting | None:
+    return next(iter(shown)) if len(shown) == 1 else None
+
+
+def _candidates(role: str, columns: Iterable[str]) -> list[str]:
+    ranks = {name: rank for name in columns if (rank := role_rank(role, name)) is not None}
+    return sorted(ranks, key=ranks.__getitem__)
+
+
+def _layout(sample: Sample) -> Layout:
+    def has(role: str) -> bool:
+        return bool(_candidates(role, sample.columns))
+
+    identified = has("stay_id") or has("admission_id") or has("patient_id")
+    measured = sum(bool(variables_named(name)) for name in sample.columns)
+    if has("value") and (has("time") or identified):
+        return "long"
+    if has("variable") and has("time") and not measured:
+        return "long"
+    if has("code") and identified and not measured and not has("admitted_at") and not has("age"):
+        return "diagnoses"
+    if has("time") and (measured or (identified and not has("admitted_at"))):
+        return "wide"
+    return (
+        "stays" if identified or sum(map(is_familiar, sample.columns)) > 2 or has("admitted_at") else "unused"
+    )
+
+
+def _stay_identifier(sample: Sample, samples: Sequence[Sample]) -> str | None:
+    """A patient's or admission's identifier stands for the stay's only if no table has a better one."""
+    for role in ("stay_id", "admission_id", "patient_id"):
+        if any(_candidates(role, other.columns) for other in samples):
+            return next(iter(_candidates(role, sample.columns)), None)
+    return next((name for name in sample.columns if name_key(name) == "id"), None)
+
+
+def _field(sample: Sample, role: str, columns: Sequence[str]) -> FieldMapping | None:
+    candidates = _candidates(role, columns)
+    if ROLES[role].kind != "time":
+        return FieldMapping(column=candidates[0]) if candidates else None
+    heads = {name: sample.filled(name).head(1000) for name in candidates}
+    clocks = [name for name, text in heads.items() if len(text) and times.is_clock(text).all()]
+    dates = [name for name in candidates if name not in clocks]
+    if not dates:
+        return FieldMapping(column=clocks[0]) if clocks else None
+    field = field_for(sample, role, dates[0])
+    if role not in ("time", "admitted_at") and not field.counts and name_key(dates[0]) != name_key(role):
+        # A 0/1 column called `discharged`, or a length of stay in who knows what unit.
+        is_time = not holds_counts(heads[dates[0]]) and heads[dates[0]].str.contains(r"\d").any()
+        if not is_time:
+            return None
+    if clocks and not field.counts:
+        field.clock_column = clocks[0]
+    return field
+
+
+def _values_fit(rule: VariableMapping, sample: Sample) -> bool:
+    """Short names mislead: `ca` is as often cancer as calcium."""
+    if rule.is_site or rule.variable is None:
+        return False
+    entry, text = VARIABLES[rule.variable], sample.filled(rule.source).head(2000)
+    if rule.part:
+        return text.str.contains("/", literal=True).any()
+    if rule.unit or text.is_empty() or name_key(rule.source) in (name_key(entry.name), name_key(entry.label)):
+        return True
+    if entry.kind == "flag" or entry.levels:
+        return text.n_unique() <= 10
+    values = as_numbers(text)
+    is_flag = len(values) > 10 and values.is_in([0.0, 1.0]).all()
+    fits = any(share_possible(entry, unit, values) > 0.5 for unit in entry.accepted_units)
+    return 2 * len(values) > len(text) and fits and not is_flag
