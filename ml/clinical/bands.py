@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Self
@@ -64,6 +65,11 @@ class Bands:
         if not closes or any(sign[0] == ">" for sign, _, _ in limited):
             raise ValueError(f"The bands {text!r} overlap or leave a gap.")
         return cls(edges, tuple(int(points) for _, _, points in bands), missing)
+
+    @classmethod
+    def of_levels(cls, points: Sequence[int], missing: int = 0) -> Self:
+        """One band for each of the values 0, 1, 2... of a flag or a choice."""
+        return cls(tuple(Edge(level) for level in range(1, len(points))), tuple(points), missing)
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:

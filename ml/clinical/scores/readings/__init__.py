@@ -1,0 +1,1 @@
+"""Readings that take more than a look-up, shared by the scores."""

@@ -1,0 +1,78 @@
+"""What a score's items find, for many rows at once."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ml.arrays import Integers
+from ml.clinical.scores.items import Criterion, Item
+from ml.clinical.scores.period import Mask, Period
+
+
+class Finding:
+    """What one criterion found in each row."""
+
+    def __init__(self, criterion: Criterion, period: Period) -> None:
+        self.criterion = criterion
+        self.readings = readings = criterion.read(period)
+        self.found = period.has(readings)
+        self.points = np.zeros(len(period), np.int64)
+        if len(readings):
+            self.band = criterion.bands.band(readings.value)
+            self.earned = criterion.bands.points_of(self.band)
+            self.points[self.found] = np.maximum.reduceat(self.earned, readings.starts)
+
+    def worst(self, row: int) -> tuple[float, int, int]:
+        """The value, time and band of the reading that earned most; of equals, the furthest from normal."""
+        start, stop = self.readings.row.searchsorted((row, row + 1))
+        values = self.readings.value
+        if stop - start > 1:
+            tied = start + np.flatnonzero(self.earned[start:stop] == self.points[row])
+            low, high = self.criterion.variable.normal or (0, 0)
+            start = tied[np.abs(values[tied] - (low + high) / 2).argmax()]
+        return float(values[start]), int(self.readings.seconds[start]), int(self.band[start])
+
+
+class ItemResult:
+    def __init__(self, item: Item, period: Period) -> None:
+        self.item = item
+        self.findings = [Finding(criterion, period) for criterion in item.criteria]
+        self.points: Integers = np.maximum.reduce([finding.points for finding in self.findings])
+
+    @cached_property
+    def found(self) -> Mask:
+        """A treatment that is not being given says nothing about the organ."""
+        informative = [f.found for f in self.findings if f.criterion.when or not f.criterion.optional]
+        return np.logical_or.reduce([self.points > 0, *informative])
+
+    @cached_property
+    def complete(self) -> Mask:
+        """Whether nothing that was left unmeasured could have raised the points."""
+        needed = [
+            finding.found | (self.points >= finding.criterion.bands.maximum)
+            for finding in self.findings
+            if not finding.criterion.optional
+        ]
+        return np.logical_and.reduce([self.found, *needed])
+
+
+class Result:
+    """A score for every row of a period. An item without a reading earns nothing."""
+
+    def __init__(self, items: tuple[Item, ...], period: Period) -> None:
+        self.period = period
+        self.items = [ItemResult(item, period) for item in items]
+        self.total: Integers = np.add.reduce([item.points for item in self.items])
+
+    @cached_property
+    def found(self) -> Mask:
+        return np.logical_or.reduce([item.found for item in self.items])
+
+    @cached_property
+    def complete(self) -> Mask:
+        return np.logical_and.reduce([item.complete for item in self.items])
+
+    @property
+    def measured(self) -> set[str]:
+        """The labels of what has a reading in any row."""
+        return {f.criterion.variable.label for item in self.items for f in item.findings if len(f.readings)}

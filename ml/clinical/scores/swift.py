@@ -1,0 +1,47 @@
+"""The Stability and Workload Index for Transfer, for a patient about to leave the ICU."""
+
+from ml.clinical.catalogue import Variable
+from ml.clinical.scores.items import Criterion, Item, Note, item
+from ml.clinical.scores.period import DAY
+from ml.clinical.scores.readings.admission import admission_level
+from ml.clinical.scores.readings.breathing import WITHOUT_FIO2
+from ml.clinical.scores.readings.consciousness import gcs_item
+from ml.clinical.scores.score import Grade, Score
+
+_SOURCES = {"emergency": 0, "ward": 1, "step_down": 1, "other_hospital": 1, "theatre": 2, "icu": 2, "home": 2}
+_source = admission_level("admitted_from", _SOURCES)
+
+SWIFT = Score(
+    "swift",
+    "SWIFT",
+    "Gajic et al., 2008",
+    timing="latest",
+    items=(
+        Item(
+            Criterion(
+                Variable("admitted_from", "Admitted from", "patient"),
+                {"emergency department": 0, "ward or other hospital": 8, "elsewhere": 0},
+                _source,
+            ),
+            notes=(
+                Note(
+                    "The published table has no row for this source, such as theatre.",
+                    lambda period: period.has(_source(period)[_source(period).value == 2]),
+                ),
+            ),
+        ),
+        Item(
+            Criterion(
+                Variable("days_in_icu", "Time in ICU", "patient", "days", decimals=1),
+                "<2: 0, <=10: 1, >10: 14",
+                lambda period: period.one_each(period.seconds_in_icu / DAY),
+                uses=("hours_in_icu",),
+            )
+        ),
+        Item(Criterion("pf_ratio", "<100: 13, <150: 10, <=400: 5, >400: 0"), notes=(WITHOUT_FIO2,)),
+        gcs_item("<=7: 24, <=10: 14, <=14: 6, >14: 0"),
+        item("paco2", "<=45: 0, >45: 5"),
+    ),
+    grades=(Grade("High risk", 15, "warning"), Grade("Low risk", 0)),
+    remark="Readmission or unexpected death, were the patient to leave now. High risk is 15 or more.",
+)
