@@ -1,7 +1,21 @@
+from typing import Any
+
 import numpy as np
 from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, roc_auc_score
+
+# With fewer stays than this in either outcome, an interval or a curve would be noise drawn as knowledge.
+FEWEST_TO_ESTIMATE = 10
+
+
+def rarer_count(labels: np.ndarray) -> int:
+    """The number of stays with the outcome, or without it if those are fewer."""
+    return int(min(labels.sum(), len(labels) - labels.sum()))
+
+
+def log_odds_of(risks: np.ndarray) -> np.ndarray:
+    return logit(np.clip(risks, 1e-9, 1 - 1e-9))
 
 
 def calibration_line(labels: np.ndarray, log_odds: np.ndarray) -> tuple[float, float]:
@@ -10,12 +24,23 @@ def calibration_line(labels: np.ndarray, log_odds: np.ndarray) -> tuple[float, f
     return float(line.coef_[0, 0]), float(line.intercept_[0])
 
 
-def summary(labels: np.ndarray, risks: np.ndarray) -> dict[str, float]:
+def calibration_slope(labels: np.ndarray, risks: np.ndarray) -> float | None:
+    """None unless the risks of the two outcomes overlap, because no finite slope fits otherwise."""
+    events, others = risks[labels == 1], risks[labels == 0]
+    if not rarer_count(labels) or events.min() >= others.max() or others.min() >= events.max():
+        return None
+    log_odds = log_odds_of(risks)
+    return calibration_line(labels, log_odds - log_odds.mean())[0]
+
+
+def summary(labels: np.ndarray, risks: np.ndarray) -> dict[str, Any]:
+    """A figure that these stays cannot give is None."""
+    has_both = rarer_count(labels) > 0
     return {
         "stays": len(labels),
         "events": int(labels.sum()),
-        "auroc": float(roc_auc_score(labels, risks)),
-        "auprc": float(average_precision_score(labels, risks)),
-        "brier": float(np.mean((risks - labels) ** 2)),
-        "calibration_slope": calibration_line(labels, logit(np.clip(risks, 1e-9, 1 - 1e-9)))[0],
+        "auroc": float(roc_auc_score(labels, risks)) if has_both else None,
+        "auprc": float(average_precision_score(labels, risks)) if has_both else None,
+        "brier": float(np.mean((risks - labels) ** 2)) if len(labels) else None,
+        "calibration_slope": calibration_slope(labels, risks),
     }

@@ -24,3 +24,14 @@ def folds(labels: np.ndarray, patients: np.ndarray, seed: int, count: int = 5) -
     """For each fold, which rows are held out."""
     fold = (_spread(labels, patients, seed) * count).astype(int)
     return [fold == number for number in range(count)]
+
+
+def usable_folds(
+    labels: np.ndarray, patients: np.ndarray, seed: int, count: int
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Row numbers to fit on and to judge on, leaving out folds that would have only one outcome to fit."""
+    return [
+        (np.flatnonzero(~held), np.flatnonzero(held))
+        for held in folds(labels, patients, seed, count)
+        if held.any() and len(np.unique(labels[~held])) == 2
+    ]

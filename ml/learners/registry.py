@@ -13,11 +13,21 @@ class Entry:
     module: str
 
 
+# These add the sepsis study to the report, whatever the outcome.
+STUDY_METHODS = {
+    "study": Entry("Sepsis study: all its predictors", "ml.study.all_predictors"),
+    "study-intersection": Entry(
+        "Sepsis study: the predictors both selections choose", "ml.study.intersection"
+    ),
+    "study-preset": Entry("Sepsis study: the paper's 18 predictors", "ml.study.preset"),
+}
+
 METHODS = {
     "best": Entry("Strongest calibrated, explainable model", "ml.learners.best"),
     "sgb": Entry("Stochastic gradient boosting", "ml.learners.sgb"),
     "score-table": Entry("Score table", "ml.tables.score_table"),
     "logit-omp": Entry("Score table by LogitOMP-SS", "ml.tables.logit_omp"),
+    **STUDY_METHODS,
 }
 
 

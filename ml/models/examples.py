@@ -15,6 +15,9 @@ from ml.models.fingerprints import fingerprints
 from ml.outcomes.outcome import Outcome
 from ml.records import Records
 
+# Sees each part of a dataset, and its stays as they stood at the moment of prediction.
+Watcher = Callable[[Records, AsOf], None]
+
 
 @dataclass(frozen=True)
 class Examples:
@@ -25,6 +28,7 @@ class Examples:
     matrix: Matrix
     # Stays left out, by reason.
     excluded: dict[str, int]
+    notes: Sequence[str] = ()
 
     def __len__(self) -> int:
         return self.stays.height
@@ -45,34 +49,56 @@ class Examples:
         position = {feature: column for column, feature in enumerate(self.features)}
         return replace(self, features=features, matrix=self.matrix[:, [position[f] for f in features]])
 
+    def without_empty_columns(self) -> Self:
+        has_values = ~np.isnan(self.matrix).all(axis=0)
+        return self.columns([f for f, keep in zip(self.features, has_values, strict=True) if keep])
+
 
 def gather_examples(
-    outcome: Outcome, parts: Iterable[Records], choose: Callable[[Sequence[str]], Sequence[Feature]]
+    outcome: Outcome,
+    parts: Iterable[Records],
+    choose: Callable[[Sequence[str]], Sequence[Feature]],
+    watchers: Sequence[Watcher] = (),
 ) -> Examples:
     """One pass over a dataset. `choose` gives the features to compute, given the variables present."""
-    stays, blocks = [], []
-    excluded = Counter({reason: 0 for reason, _ in outcome.exclusions()})
+    candidates, blocks = [], []
     for records in parts:
-        cohort = outcome.cohort(records).with_columns(
-            fingerprint=pl.Series(fingerprints(records), dtype=pl.String)
-        )
-        excluded.update(cohort["reason"].drop_nulls())
-        included = cohort.filter(pl.col("reason").is_null())
-        view = AsOf(records, included)
+        stays = outcome.candidates(records)
+        candidates.append(stays.with_columns(fingerprint=pl.Series(fingerprints(records), dtype=pl.String)))
+        # Who is eligible can depend on the whole dataset, so that is settled afterwards.
+        view = AsOf(records, stays.filter("reached"))
         features = choose(view.variables)
-        stays.append(included)
         blocks.append((features, compute_features(view, features)))
-    if not sum(map(len, stays)):
-        reasons = "; ".join(f"{reason}: {count}" for reason, count in excluded.items() if count)
-        raise InputError(f"No stay qualifies for {outcome.name} ({reasons or 'the dataset is empty'}).")
+        for watch in watchers:
+            watch(records, view)
+    if not sum(map(len, candidates)):
+        raise InputError(f"No stay qualifies for {outcome.name} (the dataset is empty).")
 
+    cohort = outcome.judge(pl.concat(candidates))
+    counts = Counter(cohort["reason"])
+    excluded = {reason: counts[reason] for reason, _ in outcome.exclusions()}
+    if not counts[None]:
+        reasons = "; ".join(f"{reason}: {count:,}" for reason, count in excluded.items() if count)
+        raise InputError(f"No stay qualifies for {outcome.name} ({reasons}).")
+
+    reached = cohort.filter("reached")
+    examples = Examples(outcome, reached, *_stacked(blocks), excluded, outcome.notes(cohort))
+    # A fixed order makes a run repeatable, however the dataset was stored.
+    included = reached.with_row_index("row").filter(pl.col("reason").is_null()).sort("stay_id")
+    return examples.rows(included["row"].to_numpy())
+
+
+def in_order_of(examples: Examples, blocks: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """What a watcher kept by `stay_id`, row for row with the examples."""
+    return examples.stays.select("stay_id").join(pl.concat(blocks), on="stay_id", maintain_order="left")
+
+
+def _stacked(blocks: Sequence[tuple[Sequence[Feature], Matrix]]) -> tuple[list[Feature], Matrix]:
     everything = sorted({feature for features, _ in blocks for feature in features}, key=lambda f: f.name)
     position = {feature: column for column, feature in enumerate(everything)}
-    matrix = np.full((sum(map(len, stays)), len(everything)), np.nan, np.float32)
+    matrix = np.full((sum(len(block) for _, block in blocks), len(everything)), np.nan, np.float32)
     start = 0
     for features, block in blocks:
         matrix[start : start + len(block), [position[feature] for feature in features]] = block
         start += len(block)
-    examples = Examples(outcome, pl.concat(stays), everything, matrix, dict(excluded))
-    # A fixed order makes a run repeatable, however the dataset was stored.
-    return examples.rows(examples.stays["stay_id"].arg_sort().to_numpy())
+    return everything, matrix

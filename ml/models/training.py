@@ -5,20 +5,25 @@ from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from ml.errors import InputError
-from ml.evaluation.metrics import summary
+from ml.evaluation.classic import ClassicScores
+from ml.evaluation.metrics import rarer_count
+from ml.evaluation.report import Trial, plain, report
 from ml.evaluation.splits import holdout
 from ml.features.engine import Feature
 from ml.learners.method import Settings
-from ml.learners.registry import find_method
-from ml.models.examples import Examples, gather_examples
+from ml.learners.registry import STUDY_METHODS, find_method
+from ml.models.examples import Examples, Watcher, gather_examples
 from ml.models.model import RiskModel
 from ml.models.requirements import Requirements
 from ml.outcomes.outcome import Outcome
+from ml.outcomes.sepsis import SepsisOneYearDeath
 from ml.records import Records
+from ml.study.comparison import run_study
+from ml.study.inputs import StudyInputs
+from ml.study.predictors import all_predictors
 
 MIN_EVENTS = 5
 
@@ -33,8 +38,9 @@ class Trained:
 
 
 def fit_model(examples: Examples, settings: Settings) -> RiskModel:
-    has_values = ~np.isnan(examples.matrix).all(axis=0)
-    examples = examples.columns([f for f, keep in zip(examples.features, has_values, strict=True) if keep])
+    examples = examples.without_empty_columns()
+    if not examples.features:
+        raise InputError(f"The eligible stays have none of the inputs of the method {settings.method}.")
     fit = find_method(settings.method).fit(examples, settings)
     card = {
         "method": settings.method,
@@ -51,14 +57,16 @@ def fit_model(examples: Examples, settings: Settings) -> RiskModel:
     return RiskModel(examples.outcome.name, fit.features, fit.scorer, requirements, card, trained_on)
 
 
-def examples_for(outcome: Outcome, parts: Iterable[Records], settings: Settings) -> Examples:
+def examples_for(
+    outcome: Outcome, parts: Iterable[Records], settings: Settings, watchers: Sequence[Watcher] = ()
+) -> Examples:
     method = find_method(settings.method)
 
     def choose(variables: Sequence[str]) -> list[Feature]:
         allowed = settings.variables
         return [f for f in method.features(outcome, variables) if allowed is None or f.variable in allowed]
 
-    return gather_examples(outcome, parts, choose)
+    return gather_examples(outcome, parts, choose, watchers)
 
 
 def train(
@@ -67,23 +75,30 @@ def train(
     settings: Settings,
     say: Callable[[str], None] = lambda _: None,
 ) -> Trained:
-    examples = examples_for(outcome, parts, settings)
+    classic, study = ClassicScores(), StudyInputs(all_predictors(outcome.hours))
+    is_study = isinstance(outcome, SepsisOneYearDeath) or settings.method in STUDY_METHODS
+    say("Reading the dataset.")
+    examples = examples_for(outcome, parts, settings, [classic.watch, *([study.watch] if is_study else [])])
     events = int(examples.labels.sum())
-    if min(events, len(examples) - events) < MIN_EVENTS:
+    if rarer_count(examples.labels) < MIN_EVENTS:
         raise InputError(
             f"{events} of the {len(examples)} eligible stays had the outcome; training needs at least "
             f"{MIN_EVENTS} with it and {MIN_EVENTS} without."
         )
-    say(f"{len(examples):,} stays qualify, with {events:,} events. Fitting on 70% of the patients.")
     held_out = holdout(examples.labels, examples.patients, settings.seed)
-    trial, test = fit_model(examples.rows(~held_out), settings), examples.rows(held_out)
-    risks = trial.risks(test.columns(trial.features).matrix)
-    known = ~np.isnan(risks)
-    performance = summary(test.labels[known], risks[known])
+    if held_out.all() or not held_out.any() or not rarer_count(examples.labels[~held_out]):
+        raise InputError(
+            f"The {len(examples)} eligible stays come from too few patients to hold some out; add more."
+        )
+
+    say(f"{len(examples):,} stays qualify, with {events:,} events. Fitting on 70% of the patients.")
+    trial = Trial(examples, held_out, fit_model(examples.rows(~held_out), settings), settings.seed)
+    say("Judging the model and the classic scores on the other 30%.")
+    findings = report(trial, classic)
+    findings["study"] = run_study(trial, study, settings, say) if is_study else None
 
     say("Refitting on every patient.")
     model = fit_model(examples, settings)
-    model.card["performance"] = performance
-    return Trained(
-        model, {"performance": performance}, examples.stays.select("stay_id", "label", held_out=held_out)
-    )
+    model.card["performance"] = findings["performance"]
+    model.card["too_small"] = findings["too_small"]
+    return Trained(model, plain(findings), examples.stays.select("stay_id", "label", held_out=held_out))

@@ -1,6 +1,7 @@
 from ml.errors import InputError
 from ml.outcomes.mortality import HospitalDeath, OneYearDeath
 from ml.outcomes.outcome import Outcome
+from ml.outcomes.sepsis import SepsisOneYearDeath
 
 _IN_HOSPITAL = "before leaving hospital"
 
@@ -11,6 +12,13 @@ OUTCOMES = {
         HospitalDeath("hospital-death-48h", "Hospital death, day 2", _IN_HOSPITAL, "all ICU patients", 48),
         OneYearDeath(
             "one-year-death", "One-year death", "within a year of ICU admission", "all ICU patients", 24
+        ),
+        SepsisOneYearDeath(
+            "sepsis-one-year-death",
+            "One-year death in sepsis",
+            "within a year of ICU admission",
+            "ICU patients with sepsis",
+            24,
         ),
     )
 }

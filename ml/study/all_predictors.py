@@ -1,0 +1,14 @@
+"""A method: SGB on all the study's predictors, as they are known at the moment of prediction."""
+
+from collections.abc import Sequence
+
+from ml.features.engine import Feature
+from ml.learners.sgb import fit
+from ml.outcomes.outcome import Outcome
+from ml.study.predictors import all_predictors
+
+__all__ = ["features", "fit"]
+
+
+def features(outcome: Outcome, variables: Sequence[str]) -> list[Feature]:
+    return all_predictors(outcome.hours)
