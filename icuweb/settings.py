@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
+from apps.feed import settings as feed
 from icuweb.home import home_folder, secret_key
 from icuweb.runtime import broker, postgres
 
@@ -130,6 +131,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    **feed.REST_FRAMEWORK,
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "icuweb",
@@ -139,6 +141,7 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
     "REDOC_DIST": "SIDECAR",
+    **feed.SPECTACULAR_SETTINGS,
 }
 
 # Pages

@@ -11,7 +11,7 @@ MODELS = ("Models", "registry:models")
 SCORE_TABLES = ("Score tables", "tables:list")
 
 PAGES = {
-    Role.PHYSICIAN: [("Ward", "bedside:board"), ("Admit", "bedside:admit"), MODELS, SCORE_TABLES],
+    Role.PHYSICIAN: [("Ward", "bedside:board"), ("Admit", "feed:admit"), MODELS, SCORE_TABLES],
     Role.DATA_STAFF: [
         ("Datasets", "intake:datasets"),
         ("Upload", "uploads:new"),

@@ -6,11 +6,13 @@ from typing import Any
 from psycopg import Connection, sql
 from psycopg.conninfo import make_conninfo
 
-IN_DATABASE = "pgmq://"
+IN_DATABASE = "pgmq://database"  # The host is only a label: the transport options hold the address.
 QUEUES = ("scoring", "jobs")
 
 # A task unacknowledged for this long goes to another worker, so it must outlast any training run.
 REDELIVERY_SECONDS = 6 * 3600
+# A task that keeps killing its worker, say by running out of memory, must not block its queue.
+PROMPT_RETRIES = 3
 
 
 def transport_options(url: str, database: Mapping[str, Any]) -> dict[str, Any]:
@@ -49,4 +51,5 @@ def install(connection: Connection) -> None:
 def release_unfinished(connection: Connection, queue: str) -> None:
     """Offer again, now, the tasks that a stopped worker had taken."""
     table = sql.Identifier("pgmq", f"q_{queue}")
-    connection.execute(sql.SQL("UPDATE {} SET vt = now() WHERE read_ct > 0").format(table))
+    release = sql.SQL("UPDATE {} SET vt = now() WHERE read_ct BETWEEN 1 AND %s").format(table)
+    connection.execute(release, [PROMPT_RETRIES])

@@ -12,7 +12,10 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from http.client import HTTPConnection
 
+from celery import current_app
+from django.db import close_old_connections
 from filelock import FileLock, Timeout
+from kombu.exceptions import OperationalError
 
 from icuweb.home import home_folder
 from icuweb.runtime import broker, database, database_server
@@ -23,6 +26,8 @@ logger = logging.getLogger(__name__)
 LOOPBACK = "127.0.0.1"
 START_SECONDS = 120
 STOP_SECONDS = 10
+# Risks fall due with the clock, as at hour 24, and not only when data arrives.
+TICK_SECONDS = 30
 
 
 class Child:
@@ -65,6 +70,7 @@ class Child:
 class Site:
     port: int
     children: list[Child]
+    next_tick: float = 0
 
     @property
     def address(self) -> str:
@@ -77,12 +83,18 @@ class Site:
             connection.getresponse().read()
 
     def rest(self, seconds: float) -> None:
-        """Sleep, then bring back whatever has died meanwhile."""
+        """Sleep, then bring back whatever has died meanwhile and send the tasks that are due."""
         time.sleep(seconds)
         with database_server():  # Entering starts it if it is down.
-            pass
+            close_old_connections()
         for child in self.children:
             child.restart_if_dead()
+        if time.monotonic() >= self.next_tick:
+            self.next_tick = time.monotonic() + TICK_SECONDS
+            try:
+                current_app.send_task("bedside.tick")
+            except OperationalError:
+                logger.exception("The task queue cannot be reached.")
 
 
 @contextmanager
@@ -97,6 +109,9 @@ def running(port: int) -> Iterator[Site]:
         children.append(
             stack.enter_context(closing(Child("web", str(descriptor), descriptors=(descriptor,))))
         )
+        from apps.registry.services import starters_install
+
+        starters_install()
         yield Site(listener.getsockname()[1], children)
 
 

@@ -3,8 +3,10 @@
 import logging
 import os
 import sys
+import warnings
 from contextlib import ExitStack
 
+from celery.exceptions import SecurityWarning
 from celery.signals import task_prerun
 from django.conf import settings
 from django.db import close_old_connections, connection
@@ -23,6 +25,8 @@ def work(queues: list[str]) -> None:
     # Keep database connections between tasks, replacing those that have broken, as requests do.
     app.conf["CELERY_DB_REUSE_MAX"] = sys.maxsize
     task_prerun.connect(lambda **_: close_old_connections(), weak=False)
+    # Celery warns against root because of pickled messages, which this app does not accept.
+    warnings.simplefilter("ignore", SecurityWarning)
     app.Worker(
         queues=queues,
         # Forked children hang in XGBoost and Polars once their parent has used them.

@@ -1,13 +1,16 @@
 """The real worker and the real command, as processes."""
 
 import os
+import re
 import subprocess
 import sys
+from contextlib import suppress
 
+import psutil
 import pytest
 from django.conf import settings
 
-from icuweb.runtime import broker
+from icuweb.runtime import broker, postgres
 from tests.support.waiting import wait_until
 
 ICUWEB = [sys.executable, "-m", "icuweb"]
@@ -55,3 +58,49 @@ def run_icuweb(transactional_db):
         return result
 
     return run
+
+
+class RunningSite:
+    """`icuweb serve` or `icuweb demo`, started and ready."""
+
+    def __init__(self, process):
+        self.process = process
+        self.announcement = process.stdout.readline()
+        assert self.announcement, "It ended before it was ready."
+        self.address = re.search(r"http://\S+", self.announcement)[0]
+
+    def family(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+    def stop(self, signal):
+        """Send a signal, and return once the command and everything that it started have ended."""
+        family = self.family()
+        self.process.send_signal(signal)
+        self.process.wait()
+        wait_until(lambda: not any(map(_is_alive, family)))
+
+
+def _is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+@pytest.fixture
+def start_site(tmp_path):
+    """Starts `icuweb COMMAND --port 0` in a home folder of the test's own."""
+    home = tmp_path / "my home"
+    processes = []
+
+    def start(*arguments):
+        command = [*ICUWEB, *map(str, arguments), "--port", "0"]
+        environment = os.environ | {"ICUWEB_HOME": str(home)}
+        processes.append(subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True))
+        return RunningSite(processes[-1])
+
+    start.home = home
+    yield start
+    for process in processes:
+        process.terminate()
+        process.communicate()
+    postgres.Server(home).stop()

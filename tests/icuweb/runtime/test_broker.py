@@ -1,0 +1,34 @@
+from celery import current_app
+from django.db import connection
+
+from icuweb.runtime import broker
+
+
+def take(queue):
+    """Read as a worker does, without finishing the task."""
+    return connection.connection.execute("SELECT * FROM pgmq.read(%s, 3600, 1)", [queue]).fetchall()
+
+
+def test_imports_and_training_wait_in_their_own_queue(queued_tasks):
+    for name in ("intake.import", "bedside.score", "registry.train"):
+        current_app.send_task(name)
+    assert queued_tasks("jobs") == ["intake.import", "registry.train"]
+    assert queued_tasks("scoring") == ["bedside.score"]
+
+
+def test_a_dead_workers_task_is_offered_again_but_not_for_ever(queued_tasks):
+    current_app.send_task("registry.train")
+    assert take("jobs")
+    assert not take("jobs")
+    offered = []
+    for _ in range(broker.PROMPT_RETRIES + 1):
+        broker.release_unfinished(connection.connection, "jobs")
+        offered.append(bool(take("jobs")))
+    assert offered == [True] * broker.PROMPT_RETRIES + [False]
+
+
+def test_the_worker_finishes_a_burst_of_tasks(worker, queued_tasks):
+    for _ in range(50):
+        current_app.send_task("celery.accumulate")
+    worker.wait()
+    assert not queued_tasks()
