@@ -2,6 +2,7 @@ from typing import Self
 from uuid import uuid4
 
 from django.db import models
+from django.urls import reverse
 
 from apps.patients.models import Dataset
 from ml.errors import InputError
@@ -56,16 +57,25 @@ class ModelVersion(models.Model):
     def __str__(self) -> str:
         return f"{self.name} v{self.number}"
 
+    def get_absolute_url(self) -> str:
+        return reverse("registry:model", args=[self.uuid])
+
     @property
     def is_starter(self) -> bool:
         return self.dataset_id is None
 
     @property
+    def is_synthetic(self) -> bool:
+        return self.dataset is not None and self.dataset.kind == Dataset.Kind.SYNTHETIC
+
+    @property
     def validation_status(self) -> str:
         if self.dataset is None:
             return "Not validated at this site"
-        if self.dataset.kind == Dataset.Kind.SYNTHETIC:
+        if self.is_synthetic:
             return "Trained on synthetic data; not validated"
+        if self.card.get("too_small"):
+            return f"Tested on too few patients of “{self.dataset.name}” to trust"
         return f"Tested on held-out patients of “{self.dataset.name}”"
 
 
@@ -81,3 +91,51 @@ class ModelContents(models.Model):
 
     def __str__(self) -> str:
         return f"contents of {self.version}"
+
+
+class TrainingRun(models.Model):
+    """A request to train, as a worker carries it out."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        RUNNING = "running"
+        FINISHED = "finished"
+        # The data or the request would not do; `problem` says why.
+        REFUSED = "refused"
+        CRASHED = "crashed"
+
+    UNFINISHED = (State.WAITING, State.RUNNING)
+
+    uuid = models.UUIDField(default=uuid4, unique=True, editable=False)
+    name = models.CharField(max_length=100)
+    outcome = models.CharField(max_length=100)
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="training_runs")
+    # The fields of `ml.learners.method.Settings`.
+    settings = models.JSONField()
+    state = models.CharField(max_length=20, choices=State, default=State.WAITING)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    log = models.TextField(blank=True)
+    problem = models.TextField(blank=True)
+    version = models.OneToOneField(ModelVersion, models.CASCADE, null=True, blank=True, related_name="run")
+    requested_at = models.DateTimeField(auto_now_add=True)
+    requested_by = models.CharField(max_length=200)
+
+    class Meta:
+        ordering = ["-requested_at"]
+        constraints = [
+            models.CheckConstraint(
+                name="training_run_has_a_model_once_finished",
+                condition=models.Q(state="finished", version__isnull=False)
+                | (~models.Q(state="finished") & models.Q(version=None)),
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"training of {self.name}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("registry:run", args=[self.uuid])
+
+    @property
+    def is_unfinished(self) -> bool:
+        return self.state in self.UNFINISHED

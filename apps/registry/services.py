@@ -1,7 +1,9 @@
 """Storing models and choosing which of them the ward sees."""
 
 import hashlib
+import json
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from celery import current_app
@@ -15,7 +17,7 @@ from apps.patients.sql import lock_until_commit
 from apps.registry.models import ModelContents, ModelVersion
 from ml.errors import InputError
 from ml.models.model import RiskModel, read_document
-from ml.models.starters import PREFIX, starter_files
+from ml.models.starters import PREFIX, SUFFIX, starter_files
 
 _INSTALLER = "icuweb"
 _MAX_NAME = 100
@@ -67,7 +69,7 @@ def model_store(
 @transaction.atomic
 def model_activate(*, version: ModelVersion, actor: audit.Actor) -> None:
     """Show this model on the ward, in place of the one shown for its outcome."""
-    if version.dataset and version.dataset.kind == Dataset.Kind.SYNTHETIC != settings.WARD:
+    if version.is_synthetic and settings.WARD != Dataset.Kind.SYNTHETIC:
         raise InputError("A model trained on synthetic patients cannot be used for real ones.")
     lock_until_commit("models")
     ModelVersion.objects.active().filter(outcome=version.outcome, is_table=version.is_table).update(
@@ -97,12 +99,19 @@ def starters_install() -> None:
     for name, path in starter_files().items():
         file = path.read_bytes()
         version = ModelVersion.objects.filter(name=name, digest=hashlib.sha256(file).hexdigest()).first()
-        version = version or model_store(name=name, file=file, dataset=None, actor=_INSTALLER)
+        version = version or model_store(
+            name=name, file=file, dataset=None, actor=_INSTALLER, report=_report_beside(path)
+        )
         in_use = (
             ModelVersion.objects.active().filter(outcome=version.outcome, is_table=version.is_table).first()
         )
         if in_use is None or (in_use.is_starter and in_use != version):
             model_activate(version=version, actor=_INSTALLER)
+
+
+def _report_beside(starter: Path) -> dict[str, Any] | None:
+    path = starter.with_name(starter.name.replace(SUFFIX, ".report.json"))
+    return json.loads(path.read_bytes()) if path.exists() else None
 
 
 def _set_state(version: ModelVersion, state: ModelVersion.State, actor: audit.Actor) -> None:

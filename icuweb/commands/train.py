@@ -13,6 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--name", metavar="MODEL", required=True)
     parser.add_argument("--method", metavar="M", default="best")
     parser.add_argument("--terms", metavar="K", type=int, help="the number of thresholds in a score table")
+    parser.add_argument("--json", action="store_true", help="print the whole report as JSON, not a summary")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -20,6 +21,7 @@ def run(arguments: argparse.Namespace) -> None:
         from apps.accounts import audit
         from apps.patients.models import Dataset
         from apps.registry.training import model_train
+        from ml.evaluation.text import as_text
         from ml.learners.method import Settings
 
         version = model_train(
@@ -30,4 +32,9 @@ def run(arguments: argparse.Namespace) -> None:
             actor=audit.COMMAND_LINE,
             say=say,
         )
-        print(json.dumps({"model": str(version), **version.card["performance"]}, indent=2))
+        report, status = version.contents.report, version.validation_status
+        if arguments.json:
+            print(json.dumps({"model": str(version), "status": status, **report}))
+        else:
+            print(f"{version}: {version.outcome} by {arguments.method}. {status}.\n\n{as_text(report)}")
+        say(f"Stored as a candidate. The whole report is on the site at {version.get_absolute_url()}")

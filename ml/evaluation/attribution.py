@@ -6,6 +6,7 @@ import numpy as np
 
 from ml.clinical.catalogue import variable
 from ml.evaluation.calibration import quantile_groups
+from ml.evaluation.metrics import SMALLEST_GROUP
 from ml.evaluation.wording import feature_label, feature_unit, levels
 from ml.features.engine import Feature
 from ml.models.examples import Examples
@@ -15,7 +16,6 @@ from ml.models.requirements import columns_by_variable
 _STAYS_EXPLAINED = 1000
 _FEATURES_SHOWN = 12
 _GROUPS = 20
-_SMALLEST_GROUP = 5
 
 
 def attribution(model: RiskModel, test: Examples, seed: int) -> dict[str, Any] | None:
@@ -53,7 +53,7 @@ def _dependence(feature: Feature, hours: int, values: np.ndarray, effects: np.nd
     known, known_effects = values[~missing], effects[~missing]
     distinct, group = np.unique(known, return_inverse=True)
     if len(distinct) > _GROUPS:
-        group = quantile_groups(known, min(_GROUPS, len(known) // (2 * _SMALLEST_GROUP)))
+        group = quantile_groups(known, min(_GROUPS, len(known) // (2 * SMALLEST_GROUP)))
     return {
         "name": feature.name,
         "label": feature_label(feature, hours),
@@ -61,9 +61,9 @@ def _dependence(feature: Feature, hours: int, values: np.ndarray, effects: np.nd
         "levels": levels(feature),
         "groups": [
             {"value": np.median(known[group == number]), **_spread(known_effects[group == number])}
-            for number in np.flatnonzero(np.bincount(group) >= _SMALLEST_GROUP)
+            for number in np.flatnonzero(np.bincount(group) >= SMALLEST_GROUP)
         ],
-        "missing": _spread(effects[missing]) if missing.sum() >= _SMALLEST_GROUP else None,
+        "missing": _spread(effects[missing]) if missing.sum() >= SMALLEST_GROUP else None,
     }
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import optimize, special, stats
 
-from ml.evaluation.metrics import calibration_slope, log_odds_of
+from ml.evaluation.metrics import SMALLEST_GROUP, calibration_slope, log_odds_of
 
 GROUPS = 10
 
@@ -17,7 +17,7 @@ def quantile_groups(values: np.ndarray, count: int) -> np.ndarray:
 
 
 def calibration(labels: np.ndarray, risks: np.ndarray) -> dict[str, Any]:
-    group = quantile_groups(risks, GROUPS)
+    group = quantile_groups(risks, min(GROUPS, len(risks) // SMALLEST_GROUP))
     stays, observed, expected = np.bincount(group), np.bincount(group, labels), np.bincount(group, risks)
     pearson = (observed - expected) ** 2 / expected
     return {

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from sklearn.linear_model import LogisticRegression
 
+from ml.clinical.scores.period import Period
 from ml.clinical.scores.registry import SCORES
 from ml.evaluation.metrics import rarer_count
 from ml.features.asof import AsOf
@@ -35,7 +36,8 @@ class ClassicScores:
         self._measured: dict[str, set[str]] = defaultdict(set)
 
     def watch(self, records: Records, view: AsOf) -> None:
-        results = {key: SCORES[key].evaluate(view) for key in COMPARED}
+        period = Period(view)
+        results = {key: SCORES[key].evaluate(period) for key in COMPARED}
         totals = {key: pl.Series(result.total, dtype=pl.Float64) for key, result in results.items()}
         self._totals.append(view.moments.select("stay_id", **totals))
         for key, result in results.items():

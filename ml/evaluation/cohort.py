@@ -4,11 +4,10 @@ from typing import Any
 
 import polars as pl
 
+from ml.evaluation.metrics import SMALLEST_GROUP
 from ml.models.examples import Examples
 
 _UNITS_NAMED = 20
-# A row about fewer stays would describe individuals.
-_SMALLEST_UNIT = 5
 OTHER_UNITS = "Other units"
 
 _SIZE = {"stays": pl.len(), "patients": pl.col("patient_id").n_unique(), "events": pl.col("label").sum()}
@@ -42,7 +41,7 @@ def _units(stays: pl.DataFrame) -> pl.Series:
     parts = ["hospital", "unit"] if stays["hospital"].n_unique() > 1 else ["unit"]
     units = stays.select(unit=pl.concat_str(parts, separator=", ", ignore_nulls=True).replace("", None))
     largest = units.group_by("unit").len().sort("len", "unit", descending=[True, False]).head(_UNITS_NAMED)
-    named = largest.filter(pl.col("len") >= _SMALLEST_UNIT)["unit"].drop_nulls().to_list()
+    named = largest.filter(pl.col("len") >= SMALLEST_GROUP)["unit"].drop_nulls().to_list()
     pooled = pl.when(~pl.col("unit").is_in(named)).then(pl.lit(OTHER_UNITS)).otherwise("unit")
     return units.select(pooled).to_series()
 
@@ -54,6 +53,7 @@ def describe(examples: Examples) -> dict[str, Any]:
         remaining -= excluded
         flow.append({"reason": reason, "excluded": excluded, "remaining": remaining})
     units = examples.stays.group_by(name=groupings(examples.stays)["Unit"]).agg(**_DESCRIPTION)
+    units = units.filter(pl.col("stays") >= SMALLEST_GROUP)
     return {
         "considered": considered,
         "flow": flow,

@@ -15,7 +15,7 @@ from ml.evaluation.calibration import calibration
 from ml.evaluation.cautions import cautions, is_too_small
 from ml.evaluation.classic import ClassicScore, ClassicScores
 from ml.evaluation.curves import curves, net_benefit
-from ml.evaluation.metrics import FEWEST_TO_ESTIMATE, rarer_count, summary
+from ml.evaluation.metrics import FEWEST_TO_ESTIMATE, SMALLEST_GROUP, rarer_count, summary
 from ml.models.examples import Examples
 from ml.models.model import RiskModel
 
@@ -107,6 +107,8 @@ def _subgroups(trial: Trial) -> list[dict[str, Any]]:
 
 
 def _subgroup(trial: Trial, members: np.ndarray) -> dict[str, Any]:
+    if members.sum() < SMALLEST_GROUP:
+        return {"stays": members.sum(), "events": None, "expected": None, "metrics": None}
     bootstrap, risks = trial.bootstrap.only(members), trial.risks[members]
     is_enough = rarer_count(bootstrap.labels) >= FEWEST_TO_ESTIMATE
     return {

@@ -1,8 +1,12 @@
-"""Features as a reader of a report knows them."""
+"""How a report writes its features and numbers."""
+
+from collections.abc import Mapping
 
 from ml.clinical.catalogue import STAY_FACTS, variable
 from ml.features.engine import Feature
 
+UNAVAILABLE = "unavailable"
+METRICS = {"auroc": "AUROC", "auprc": "AUPRC", "accuracy": "Accuracy", "brier": "Brier score"}
 _WORDS = {"min": "lowest", "max": "highest", "last": "latest", "slope": "trend"}
 
 
@@ -27,3 +31,18 @@ def levels(feature: Feature) -> tuple[str, ...]:
     if feature.statistic not in ("first", "last", "min", "max"):
         return ()
     return ("no", "yes") if entry.kind == "flag" else entry.levels
+
+
+def number(value: float | None, decimals: int = 3, sign: str = "") -> str:
+    return UNAVAILABLE if value is None else f"{value:{sign}z,.{decimals}f}".replace("-", "−")
+
+
+def interval(estimate: Mapping[str, float | None] | None, sign: str = "") -> str:
+    """`0.771 to 0.809`, or nothing if the stays were too few for an interval."""
+    if not estimate or estimate["low"] is None:
+        return ""
+    return f"{number(estimate['low'], sign=sign)} to {number(estimate['high'], sign=sign)}"
+
+
+def p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"

@@ -49,6 +49,7 @@ def fit_model(examples: Examples, settings: Settings) -> RiskModel:
         "stays": len(examples),
         "events": int(examples.labels.sum()),
         "excluded": examples.excluded,
+        "inputs": sorted({feature.variable for feature in fit.features}),
         "details": fit.details,
         "libraries": {name: version(name) for name in ("icuweb", "numpy", "scikit-learn")},
     }

@@ -3,6 +3,7 @@ from ml.outcomes.mortality import HospitalDeath, OneYearDeath
 from ml.outcomes.outcome import Outcome
 from ml.outcomes.sepsis import SepsisOneYearDeath
 
+SEPSIS_DEATH = "sepsis-one-year-death"
 _IN_HOSPITAL = "before leaving hospital"
 
 OUTCOMES = {
@@ -14,7 +15,7 @@ OUTCOMES = {
             "one-year-death", "One-year death", "within a year of ICU admission", "all ICU patients", 24
         ),
         SepsisOneYearDeath(
-            "sepsis-one-year-death",
+            SEPSIS_DEATH,
             "One-year death in sepsis",
             "within a year of ICU admission",
             "ICU patients with sepsis",

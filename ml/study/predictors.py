@@ -29,7 +29,7 @@ def all_predictors(hours: int) -> list[Feature]:
         *(Feature(name, statistic, hours) for name in LABORATORY + CHARTED for statistic in SUMMARIES),
         Feature("urine_output", "total", hours),
         *map(Feature, FACTS),
-        Feature("gcs", "min", hours),
+        Feature("gcs", "last", hours),
         *map(Feature, COMORBIDITIES),
         *(Feature(name, "max", hours) for name in (*SIGNS, "ventilated")),
     ]

@@ -17,6 +17,7 @@ from ml.learners.method import Fit, Settings
 from ml.models.examples import Examples
 
 _FOLDS = 5
+_IMPORTANCE_KEPT = 75
 # From the penalty that leaves no predictor down to a hundredth of it.
 _PENALTY_SHARES = np.geomspace(1, 0.01, 20)
 
@@ -41,8 +42,10 @@ class Selection:
 
     @property
     def by_importance(self) -> np.ndarray:
-        """Those with more than an equal share of the importance."""
-        return self.importance > 100 / len(self.importance)
+        """The fewest predictors that together hold three quarters of the importance."""
+        order = np.argsort(-self.importance, kind="stable")
+        ahead = (self.importance[order].cumsum() - self.importance[order])[np.argsort(order)]
+        return (ahead < _IMPORTANCE_KEPT) & (self.importance > 0)
 
     def features(self, chosen: np.ndarray) -> list[Feature]:
         return [self.full.features[column] for column in np.flatnonzero(chosen)]
