@@ -1,4 +1,4 @@
-"""Text columns as small integers, and the one ordering of measurements. Millions of rows pass through both."""
+"""Text columns as small integers, and the one ordering of measurements."""
 
 from collections.abc import Sequence
 

@@ -1,14 +1,10 @@
-from datetime import timedelta
-
 from django.db import models
 from django.utils import timezone
 
 from apps.accounts.models import Unit
 from apps.patients.models import Stay
+from apps.patients.models.stay import OVERDUE
 from apps.registry.models import ModelVersion
-
-# Scoring takes seconds, so a wait this long means that the worker is down or swamped.
-OVERDUE = timedelta(minutes=2)
 
 
 class Prediction(models.Model):
@@ -71,8 +67,8 @@ class Snapshot(models.Model):
 
     @property
     def is_out_of_date(self) -> bool:
-        waiting_since = self.stay.unscored_since or (None if self.stay.has_left else self.due_at)
-        return self.failed or (waiting_since is not None and timezone.now() - waiting_since > OVERDUE)
+        refresh_is_overdue = not self.stay.has_left and timezone.now() - self.due_at > OVERDUE
+        return self.failed or refresh_is_overdue or self.stay.scores_are_overdue
 
 
 class UnitRate(models.Model):

@@ -13,7 +13,7 @@ TREND_HOURS = 24
 
 
 def observe(view: AsOf) -> list[dict[str, dict[str, Any]]]:
-    """By variable: `value`, its time `at` in seconds since 1970, and for a few a `trend` of [hour, mean] pairs."""
+    """By variable: `value`, its time `at` in epoch seconds, and for a few a `trend` of [hour, mean]."""
     moments = view.moments["moment"].dt.epoch("ms").to_numpy() / 1000
     observed: list[dict[str, dict[str, Any]]] = [{} for _ in moments]
     for name in view.variables:
@@ -38,7 +38,7 @@ def observe(view: AsOf) -> list[dict[str, dict[str, Any]]]:
 
 
 def last_reading_at(observed: dict[str, dict[str, Any]]) -> int | None:
-    """When a vital sign last came in. A ticked box or a late lab result does not show that the feed is alive."""
+    """When a vital sign last came in: a ticked box or a late result does not show that a feed is alive."""
     return max(
         (seen["at"] for name, seen in observed.items() if variable(name).group == "vitals"), default=None
     )

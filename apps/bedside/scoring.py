@@ -11,6 +11,7 @@ from django.db import OperationalError, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from apps.bedside.classic_scores import assess
 from apps.bedside.models import Prediction, Snapshot
 from apps.bedside.observations import last_reading_at, observe
 from apps.bedside.predictions import predictions_update
@@ -119,6 +120,10 @@ def _score(keys: Sequence[int], versions: Sequence[ModelVersion], models_used: s
             if (last := last_reading_at(observed))
             else None,
             observations=observed,
+            score_totals=assessed.totals,
+            scores=assessed.scores,
         )
-        for key, observed, is_septic in zip(stay_keys, observe(view), sepsis_recorded(view), strict=True)
+        for key, observed, is_septic, assessed in zip(
+            stay_keys, observe(view), sepsis_recorded(view), assess(records, view), strict=True
+        )
     ]

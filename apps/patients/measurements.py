@@ -60,7 +60,7 @@ def _packed(
 
 
 def measurement_history(stay_ids: Mapping[int, str], variables: Sequence[str] | None = None) -> pl.DataFrame:
-    """Everything delivered, replaced values too, as VERSIONED rows. `stay_ids` maps primary key to `stay_id`."""
+    """VERSIONED rows, replaced ones too. `stay_ids` maps each stay's primary key to its `stay_id`."""
     series = MeasurementSeries.objects.filter(stay__in=list(stay_ids))
     if variables is not None:
         series = series.filter(variable__in=variables)

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from ml.features.organs import SIGNS, dysfunction
 from ml.features.series import Series
 
 _ROOM_AIR, _INVASIVE = 0, 4
@@ -53,4 +55,5 @@ DERIVATIONS = {
     "shock_index": Derivation(("heart_rate", "systolic_bp"), _pointwise(np.divide, within_hours=0.5)),
     "bun_creatinine_ratio": Derivation(("bun", "creatinine"), _pointwise(np.divide, within_hours=1)),
     "urine_output": Derivation(("irrigant_out", "irrigant_in"), _urine_during_irrigation),
+    **{organ: Derivation(tuple(signs), partial(dysfunction, organ)) for organ, signs in SIGNS.items()},
 }

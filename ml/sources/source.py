@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import polars as pl
 
@@ -56,6 +56,13 @@ class Source(Protocol):
 
     def diagnoses(self, stays: pl.DataFrame) -> pl.DataFrame:
         """DIAGNOSIS_ROWS. A row with neither a stay nor a code counts as unmapped."""
+
+
+@runtime_checkable
+class Relative(Protocol):
+    """A source whose stay facts count from admission, and so needs the stays that the dataset has."""
+
+    def relate_to(self, known: pl.DataFrame) -> None: ...
 
 
 @dataclass

@@ -89,7 +89,7 @@ class Delivery(models.Model):
 
 
 class SetAsideRow(models.Model):
-    """A row that a delivery brought and that could not be used, kept so that it can be mended at the source."""
+    """A row that could not be used, kept so that it can be mended at its source."""
 
     delivery = models.ForeignKey(Delivery, models.CASCADE, related_name="set_aside_rows")
     table = models.TextField()

@@ -1,13 +1,18 @@
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import Self
 from uuid import uuid4
 
 from django.conf import settings
 from django.db import models
+from django.utils import timezone
 
 from apps.accounts.models import Role, Unit, User
 from apps.patients.models.dataset import Dataset, Delivery
 from ml.clinical import vocabulary
+
+# Scoring takes seconds, so a wait this long means that the worker is down or swamped.
+OVERDUE = timedelta(minutes=2)
 
 
 def _choice(values: Sequence[str]) -> "models.CharField[str, str]":
@@ -135,6 +140,10 @@ class Stay(models.Model):
         if self.age is None:
             return "age unknown"
         return f"{int(self.age)}{'+' if self.age == vocabulary.OLDEST_AGE else ''} y"
+
+    @property
+    def scores_are_overdue(self) -> bool:
+        return self.unscored_since is not None and timezone.now() - self.unscored_since > OVERDUE
 
     @property
     def has_left(self) -> bool:

@@ -1,0 +1,54 @@
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from apps.accounts.access import SignedInRequest, allow
+from apps.accounts.models import Role
+from apps.bedside.access import open_stay, record_viewing
+from apps.bedside.pages.board import Board
+from apps.bedside.pages.census import unit_census
+from apps.bedside.pages.course import course_charts
+from apps.bedside.pages.readings import Readings
+from apps.bedside.pages.risks import risk_panels
+
+
+@allow(Role.PHYSICIAN)
+def board(request: SignedInRequest) -> HttpResponse:
+    ward = Board(request.user, unit=request.GET.get("unit", ""), sort=request.GET.get("sort", ""))
+    record_viewing(request, "stay.listed", [bed.stay for bed in ward.beds])
+    return render(
+        request, "bedside/board/beds.html" if request.htmx else "bedside/board/page.html", {"board": ward}
+    )
+
+
+@allow(Role.PHYSICIAN)
+def patient(request: SignedInRequest, uuid: UUID) -> HttpResponse:
+    stay = open_stay(request, uuid)
+    snapshot, panels = getattr(stay, "snapshot", None), risk_panels(stay)
+    asked_for = [panel for panel in panels if panel.outcome.name == request.GET.get("risk")]
+    context = {
+        "stay": stay,
+        "snapshot": snapshot,
+        "readings": Readings(stay),
+        "panels": panels,
+        "panel": next(
+            iter(asked_for or [p for p in panels if p.prediction.risk is not None] or panels), None
+        ),
+    }
+    return render(
+        request, "bedside/patient/live.html" if request.htmx else "bedside/patient/page.html", context
+    )
+
+
+@allow(Role.PHYSICIAN)
+def course(request: SignedInRequest, uuid: UUID) -> HttpResponse:
+    stay = open_stay(request, uuid)
+    whole_stay = request.GET.get("span") == "stay"
+    context = {"stay": stay, "whole_stay": whole_stay, "groups": course_charts(stay, whole_stay=whole_stay)}
+    return render(request, "bedside/patient/course.html", context)
+
+
+@allow(Role.ADMINISTRATOR)
+def overview(request: SignedInRequest) -> HttpResponse:
+    return render(request, "bedside/census.html", {"units": unit_census(request.user)})
