@@ -12,6 +12,8 @@ EVENTS = pl.Schema(
     {
         **READINGS,
         "code": pl.String,
+        # Evidence in one course replaces earlier evidence in it. By default each code is a course.
+        "course": pl.String,
         # When a treatment stopped, if the row says.
         "until": TIME,
         # Otherwise it is taken to have stopped after this long without being charted again.
@@ -22,7 +24,7 @@ EVENTS = pl.Schema(
 )
 
 CODES = Path(__file__).parents[1] / "codes"
-_RULES = ("code", "answer", "variable", "value", "unit", "lapse_hours")
+_RULES = ("code", "answer", "variable", "value", "unit", "lapse_hours", "course")
 
 
 class CodeMap:
@@ -58,9 +60,21 @@ class CodeMap:
                 value=pl.when(filled).then(pl.coalesce("rule_value", "value")),
                 unit=pl.when(pl.col("rule_value").is_null()).then(pl.coalesce("unit", "rule_unit")),
                 lapse_hours="rule_lapse_hours",
+                course=pl.coalesce("rule_course", "code"),
             )
         )
         return labelled.select(EVENTS.names()).collect()
+
+
+class PatternMap(CodeMap):
+    """For sources that use words: each code is a regular expression, and the first to match applies."""
+
+    def code_of(self, words: pl.Series) -> pl.Series:
+        distinct = words.drop_nulls().unique()
+        patterns = self.rules["code"].unique(maintain_order=True)
+        first = pl.coalesce(pl.when(pl.first().str.contains(f"(?i){p}")).then(pl.lit(p)) for p in patterns)
+        codes = distinct.to_frame().select(first).to_series()
+        return words.replace_strict(distinct, codes, default=None, return_dtype=pl.String)
 
 
 def unmapped(rows: pl.DataFrame, name: pl.Expr | str = "source_name") -> pl.DataFrame:

@@ -21,8 +21,8 @@ _AFTERMATH = timedelta(days=2)
 
 _STATE = ("stay_id", "variable")
 _COURSE = (*_STATE, "course")
-_KEPT = (*_COURSE, "time", "available_at", "value", "lapse_hours", "source_name", "file", "line", "is_end")
-_variable, _time, _value = pl.col("variable"), pl.col("time"), pl.col("value")
+_KEPT = (*_COURSE, "time", "available_at", "value", "lapse_hours", "is_end", "discharged_at", "file", "line")
+_variable, _time, _value, _is_end = map(pl.col, ("variable", "time", "value", "is_end"))
 _is_oxygen = _variable == "oxygen_support"
 # Someone just off a ventilator is taken to be on oxygen until a device is charted.
 _off = pl.when(_is_oxygen).then(float(_LOW_FLOW)).otherwise(0.0)
@@ -30,44 +30,56 @@ _off = pl.when(_is_oxygen).then(float(_LOW_FLOW)).otherwise(0.0)
 
 def settle(batches: Iterable[pl.DataFrame], stays: pl.DataFrame) -> Iterator[pl.DataFrame]:
     """READINGS from EVENTS."""
+    backwards = (_variable.is_not_null() & (pl.col("until") < _time)).fill_null(False)
     treatments = _variable.is_in([*_FLAGS, *DRUGS, "oxygen_support"]) & _value.is_finite() & (_value >= 0)
-    wanted = (treatments & (pl.col("until") >= _time).fill_null(True)) | (_variable == "weight")
+    wanted = (treatments & ~backwards) | (_variable == "weight")
     for rows in defer(batches, wanted, lambda rows: _settled(rows, stays), stays):
         if "until" in rows:
-            backwards = pl.when(_variable.is_not_null(), pl.col("until") < _time)
-            rows = rows.with_columns(pl.coalesce("problem", backwards.then(pl.lit("Ends before it starts"))))
+            problem = pl.when(backwards).then(pl.lit("Ends before it starts"))
+            rows = rows.with_columns(pl.coalesce("problem", problem))
         yield rows
 
 
 def _settled(rows: pl.DataFrame, stays: pl.DataFrame) -> pl.DataFrame:
     weights = rows.filter(_variable == "weight")
     treatments = rows.filter(_variable != "weight").with_columns(pl.max_horizontal("available_at", "time"))
-    points = _with_lapses(_with_stated_ends(in_catalogue_units(treatments, weights.filter(unit="kg"))))
-    states = (
-        _overlaid(points)
-        .join(stays.select("stay_id", "discharged_at"), on="stay_id", how="left")
-        .filter(~pl.col("is_end") | (_time <= pl.col("discharged_at") + _AFTERMATH).fill_null(True))
-        .with_columns(unit=_variable.replace_strict(_UNITS, default=None, return_dtype=pl.String))
-    )
+    treatments = in_catalogue_units(treatments, weights.filter(unit="kg"))
+    treatments = treatments.join(stays.select("stay_id", "discharged_at"), on="stay_id", how="left")
+    states = _overlaid(_with_lapses(_with_stated_ends(_as_oxygen_support(treatments))))
+
     ventilated = states.filter(_is_oxygen).with_columns(
         variable=pl.lit("ventilated"), value=(_value == _INVASIVE).cast(pl.Float64)
     )
+    # "Not ventilated" says nothing about the oxygen of a patient who was not on a ventilator.
+    was_ventilated = (_value.shift().over(_STATE) >= _NON_INVASIVE).fill_null(False)
+    states = states.filter(~(_is_oxygen & _is_end) | was_ventilated).with_columns(
+        unit=_variable.replace_strict(_UNITS, default=None, return_dtype=pl.String)
+    )
     return pl.concat([weights, states, ventilated], how="diagonal")
+
+
+def _as_oxygen_support(rows: pl.DataFrame) -> pl.DataFrame:
+    """Ventilation is one of its levels, so the two can never disagree."""
+    ventilation = _variable == "ventilated"
+    level = pl.when(_value > 0).then(_INVASIVE).otherwise(_LOW_FLOW)
+    return rows.with_columns(
+        _variable.replace("ventilated", "oxygen_support"),
+        value=pl.when(ventilation).then(level).otherwise(_value),
+        is_end=ventilation & (_value == 0),
+    )
 
 
 def _with_stated_ends(rows: pl.DataFrame) -> pl.DataFrame:
     is_interval = pl.col("until").is_not_null() & pl.col("lapse_hours").is_null()
     # A patient breathes one way at a time, and a drug that is charted hourly has one current rate.
     course = (
-        pl.when(_is_oxygen)
-        .then(pl.lit(""))
-        .when(is_interval)
+        pl.when(is_interval & ~_is_oxygen)
         .then(pl.format("row {}", pl.int_range(pl.len())))
         .when(_variable.is_in(_FLAGS))
-        .then("code")
+        .then("course")
         .otherwise(pl.lit(""))
     )
-    rows = rows.with_columns(course=course, is_end=False)
+    rows = rows.with_columns(course=course)
     ends = _ending(rows.filter(is_interval), pl.max_horizontal("until", _time + _SHORTEST))
     return pl.concat([rows.select(_KEPT), ends])
 
@@ -80,14 +92,16 @@ def _with_lapses(points: pl.DataFrame) -> pl.DataFrame:
 
 
 def _ending(rows: pl.DataFrame, when: pl.Expr) -> pl.DataFrame:
-    known = pl.max_horizontal("available_at", when)
-    return rows.with_columns(time=when, available_at=known, value=_off, is_end=True).select(_KEPT)
+    ends = rows.with_columns(
+        time=when, available_at=pl.max_horizontal("available_at", when), value=_off, is_end=True
+    )
+    return ends.filter((_time <= pl.col("discharged_at") + _AFTERMATH).fill_null(True)).select(_KEPT)
 
 
 def _in_order(points: pl.DataFrame) -> pl.DataFrame:
     """At one instant the highest value stands, except that a mask makes a ventilator non-invasive."""
     precedence = pl.when(_is_oxygen & (_value == _NON_INVASIVE)).then(_INVASIVE + 1).otherwise(_value)
-    return points.sort(*_STATE, "time", precedence, "lapse_hours", nulls_last=True)
+    return points.sort(*_STATE, "time", ~_is_end, precedence, "lapse_hours", "available_at", nulls_last=True)
 
 
 def _overlaid(points: pl.DataFrame) -> pl.DataFrame:
@@ -103,7 +117,7 @@ def _overlaid(points: pl.DataFrame) -> pl.DataFrame:
         .agg(total=_value.sum(), known=pl.col("available_at").max())
     )
     total = pl.col("total").fill_null(0)
-    return points.join(totals, on="instant", how="left").with_columns(
+    return points.join(totals, on="instant", how="left", maintain_order="left").with_columns(
         value=pl.when(_variable.is_in(_FLAGS)).then(total.sign()).otherwise(total),
         available_at=pl.max_horizontal("available_at", "known"),
     )
