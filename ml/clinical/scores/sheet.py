@@ -25,7 +25,7 @@ def totals(score: Score, result: Result) -> list[Json]:
 def sheets(score: Score, period: Period) -> list[Json]:
     """For each row, its `totals` and what explains them. Times are seconds since 1970."""
     result, view = score.evaluate(period), period.view
-    moments = view.moments["moment"].dt.epoch("s").to_list()
+    moments = [int(moment.timestamp()) for moment in view.moments["moment"].to_list()]
     emergency = view.fact("unscheduled_surgical") == 1
     risks = [(equation.label, equation.probability(result.total, emergency)) for equation in score.equations]
     notes = [[(note, note.applies(result.period)) for note in item.notes] for item in score.items]

@@ -1,7 +1,7 @@
 """SOFA, as first published."""
 
-from ml.clinical.scores.items import Criterion, Item, readings_of, where
-from ml.clinical.scores.readings.breathing import WITHOUT_FIO2, on_ventilation, ventilated_ratio
+from ml.clinical.scores.items import Criterion, Item, where
+from ml.clinical.scores.readings.breathing import WITHOUT_FIO2, on_ventilation, pf_ratio, ventilated_ratio
 from ml.clinical.scores.readings.consciousness import gcs_item
 from ml.clinical.scores.readings.infusions import DOSE_NOT_STATED, infusion
 from ml.clinical.scores.readings.urine import urine_over_full_day
@@ -24,7 +24,7 @@ SOFA = Score(
             Criterion(
                 "pf_ratio",
                 "<300: 2, <400: 1, >=400: 0",
-                where(readings_of("pf_ratio"), on_ventilation, False),
+                where(pf_ratio, on_ventilation, False),
                 when="not ventilated",
             ),
             label="Respiration",

@@ -1,13 +1,14 @@
 """SOFA-2. Its limits are inclusive where SOFA's are not, and the two must not be mixed in one trend."""
 
 from ml.clinical.catalogue import Variable
-from ml.clinical.scores.items import Criterion, Item, readings_of, treatment, where
+from ml.clinical.scores.items import Criterion, Item, treatment, where
 from ml.clinical.scores.period import Period, held_until, positive
 from ml.clinical.scores.readings import infusions
 from ml.clinical.scores.readings.breathing import (
     SF_RATIO,
     WITHOUT_FIO2,
     on_advanced_support,
+    pf_ratio,
     sf_ratio_without_gas,
 )
 from ml.clinical.scores.readings.consciousness import GCS_NOTES, coma_scale, motor_without_total
@@ -39,14 +40,14 @@ _RESPIRATION = Item(
     Criterion(
         "pf_ratio",
         "<=75: 4, <=150: 3, <=225: 2, <=300: 1, >300: 0",
-        where(readings_of("pf_ratio"), on_advanced_support),
+        where(pf_ratio, on_advanced_support),
         when="on advanced support",
         uses=("ventilated", "oxygen_support"),
     ),
     Criterion(
         "pf_ratio",
         "<=225: 2, <=300: 1, >300: 0",
-        where(readings_of("pf_ratio"), on_advanced_support, False),
+        where(pf_ratio, on_advanced_support, False),
         when="without advanced support",
     ),
     Criterion(

@@ -4,7 +4,7 @@ from ml.clinical.catalogue import Variable
 from ml.clinical.scores.items import Criterion, Item, Note, item
 from ml.clinical.scores.period import DAY
 from ml.clinical.scores.readings.admission import admission_level
-from ml.clinical.scores.readings.breathing import WITHOUT_FIO2
+from ml.clinical.scores.readings.breathing import WITHOUT_FIO2, pf_ratio
 from ml.clinical.scores.readings.consciousness import gcs_item
 from ml.clinical.scores.score import Grade, Score
 
@@ -38,7 +38,7 @@ SWIFT = Score(
                 uses=("hours_in_icu",),
             )
         ),
-        Item(Criterion("pf_ratio", "<100: 13, <150: 10, <=400: 5, >400: 0"), notes=(WITHOUT_FIO2,)),
+        Item(Criterion("pf_ratio", "<100: 13, <150: 10, <=400: 5, >400: 0", pf_ratio), notes=(WITHOUT_FIO2,)),
         gcs_item("<=7: 24, <=10: 14, <=14: 6, >14: 0"),
         item("paco2", "<=45: 0, >45: 5"),
     ),

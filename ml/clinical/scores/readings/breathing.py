@@ -4,17 +4,19 @@ import numpy as np
 
 from ml.arrays import Floats
 from ml.clinical.catalogue import Variable, variable
-from ml.clinical.scores.items import Criterion, Item, Note, readings_of, where
-from ml.clinical.scores.period import Mask, Period, one_per_instant, positive, shared
+from ml.clinical.scores.items import Criterion, Item, Note, where
+from ml.clinical.scores.period import Mask, Period, last_of_row, one_per_instant, positive, shared
 from ml.features.series import Series
 
 # The levels of `oxygen_support`, and one for a patient of whom we know only that there is no ventilator.
-_NOT_INVASIVE, _ROOM_AIR, _HIGH_FLOW, _NON_INVASIVE, _INVASIVE = -1, 0, 2, 3, 4
+_NOT_INVASIVE, _ROOM_AIR, _LOW_FLOW, _HIGH_FLOW, _NON_INVASIVE, _INVASIVE = -1, 0, 1, 2, 3, 4
 _AIR = 0.21
 # Sea-level pressure less water vapour, in mmHg.
 _DRY_PRESSURE = 760 - 47
 _RESPIRATORY_QUOTIENT = 0.8
 _SAME_SAMPLE_HOURS = 0.25
+# A device and its FiO2 are charted together, but not always in the same minute or order.
+_SAME_CHARTING = 15 * 60
 # Above this the oximeter is on the flat of the dissociation curve and says nothing of PaO2.
 _INFORMATIVE_SPO2 = 98
 
@@ -57,8 +59,24 @@ def supplemental_oxygen(period: Period) -> Series:
     return changes.with_values(_oxygen_at(period, changes)).known()
 
 
+def _fio2_has_lapsed(period: Period, readings: Series) -> Mask:
+    """A move to low-flow oxygen ends the ventilator's or room air's FiO2, often with no new one charted."""
+    device, fio2 = period.view.series("oxygen_support"), period.view.series("fio2")
+    is_low_flow = device.value == _LOW_FLOW
+    moves = device[is_low_flow & (np.roll(last_of_row(device), 1) | ~np.roll(is_low_flow, 1))]
+    moved, charted = (s.with_values(1.0 * s.seconds).at(readings) for s in (moves, fio2))
+    return charted < moved - _SAME_CHARTING
+
+
 def _fio2_at(period: Period, readings: Series) -> Floats:
-    return period.view.series("fio2").at(readings)
+    return np.where(_fio2_has_lapsed(period, readings), np.nan, period.view.series("fio2").at(readings))
+
+
+@shared
+def pf_ratio(period: Period) -> Series:
+    ratios = period.readings("pf_ratio")
+    is_worked_out = ~np.isnan(period.view.series("pao2").at(ratios, within_hours=0))
+    return ratios[~(is_worked_out & _fio2_has_lapsed(period, ratios))]
 
 
 def pao2_on_little_oxygen(period: Period) -> Series:
@@ -76,7 +94,7 @@ def gradient_on_much_oxygen(period: Period) -> Series:
 @shared
 def sf_ratio_without_gas(period: Period) -> Series:
     spo2 = period.readings("spo2")
-    spo2 = spo2[(spo2.value < _INFORMATIVE_SPO2) & ~period.has(period.readings("pf_ratio"))[spo2.row]]
+    spo2 = spo2[(spo2.value < _INFORMATIVE_SPO2) & ~period.has(pf_ratio(period))[spo2.row]]
     return spo2.with_values((spo2.value / _fio2_at(period, spo2)).round(9)).known()
 
 
@@ -91,11 +109,11 @@ def _never_ventilated(period: Period) -> Series:
     return ventilation[~period.has(positive(ventilation))[ventilation.row]]
 
 
-ventilated_ratio = where(readings_of("pf_ratio"), on_ventilation)
+ventilated_ratio = where(pf_ratio, on_ventilation)
 
 WITHOUT_FIO2 = Note(
     "A PaO2 was measured, but not the FiO2 in force at the time.",
-    lambda period: period.has(period.readings("pao2")) & ~period.has(period.readings("pf_ratio")),
+    lambda period: period.has(period.readings("pao2")) & ~period.has(pf_ratio(period)),
 )
 _WITHOUT_GAS = Note(
     "Ventilated, but with no blood gas and FiO2 from that time.",
