@@ -37,9 +37,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     from django.core.exceptions import ImproperlyConfigured
 
     # These unwind like Ctrl-C, so that the database and any children are stopped.
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, signal.default_int_handler)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # Shells have background jobs ignore it.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # Unless run under nohup.
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     try:
         arguments.run(arguments)
         sys.stdout.flush()

@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from hypothesis import Phase
 from hypothesis import settings as hypothesis_settings
 
 from icuweb.runtime import set_up_django
@@ -17,10 +18,16 @@ pytest_plugins = [
     "tests.support.browser",
     "tests.support.database",
     "tests.support.processes",
+    "tests.support.ward",
 ]
 
 hypothesis_settings.register_profile(
-    "icuweb", derandomize=True, deadline=None, database=None, max_examples=50
+    "icuweb",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=50,
+    phases=[Phase.explicit, Phase.generate],
 )
 hypothesis_settings.load_profile("icuweb")
 

@@ -3,11 +3,12 @@
 import argparse
 from typing import TYPE_CHECKING
 
+from icuweb.commands._units import add_unit_arguments, units_named
 from icuweb.runtime import database
 from ml.errors import InputError
 
 if TYPE_CHECKING:
-    from apps.accounts.models import Unit, User
+    from apps.accounts.models import User
 
 ROLES = ("physician", "administrator", "data_staff")
 
@@ -22,10 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             parsers[name].add_argument("username")
     parsers["add"].add_argument("--role", required=True, choices=ROLES)
     for name in ("add", "set-units"):
-        parsers[name].add_argument("--unit", action="append", default=[], help="repeat for several units")
-        parsers[name].add_argument(
-            "--hospital", help="the units' hospital; with it, units that do not exist yet are created"
-        )
+        add_unit_arguments(parsers[name])
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -46,7 +44,7 @@ def add(arguments: argparse.Namespace) -> str:
         actor=audit.COMMAND_LINE,
         username=arguments.username,
         role=arguments.role,
-        units=_units(arguments),
+        units=units_named(arguments),
         password=password,
     )
     return f"{_describe(user)}\nPassword: {password}"
@@ -66,7 +64,7 @@ def set_units(arguments: argparse.Namespace) -> str:
     from apps.accounts import audit, services
 
     user = _user(arguments)
-    services.user_set_units(actor=audit.COMMAND_LINE, user=user, units=_units(arguments))
+    services.user_set_units(actor=audit.COMMAND_LINE, user=user, units=units_named(arguments))
     return _describe(user)
 
 
@@ -112,29 +110,6 @@ def _user(arguments: argparse.Namespace) -> "User":
     if user := User.objects.filter(username=arguments.username).first():
         return user
     raise InputError(f"There is no user {arguments.username!r}; see `icuweb user list`.")
-
-
-def _units(arguments: argparse.Namespace) -> list["Unit"]:
-    from apps.accounts import audit, services
-    from apps.accounts.models import Unit
-
-    if arguments.hospital:
-        return [
-            services.unit_ensure(actor=audit.COMMAND_LINE, hospital=arguments.hospital, name=name)
-            for name in arguments.unit
-        ]
-    units = []
-    for name in arguments.unit:
-        match list(Unit.objects.filter(name=name)):
-            case [unit]:
-                units.append(unit)
-            case []:
-                raise InputError(
-                    f"There is no unit {name!r}; check its name, or add --hospital to create it."
-                )
-            case _:
-                raise InputError(f"Several hospitals have a unit {name!r}; say which with --hospital.")
-    return units
 
 
 def _describe(user: "User") -> str:

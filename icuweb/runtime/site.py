@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from http.client import HTTPConnection
+from typing import IO, cast
 
 from celery import current_app
 from django.db import close_old_connections
@@ -18,52 +19,51 @@ from filelock import FileLock, Timeout
 from kombu.exceptions import OperationalError
 
 from icuweb.home import home_folder
-from icuweb.runtime import broker, database, database_server
+from icuweb.runtime import broker, database, database_server, lifeline
 from ml.errors import InputError
 
 logger = logging.getLogger(__name__)
 
 LOOPBACK = "127.0.0.1"
 START_SECONDS = 120
-STOP_SECONDS = 10
 # Risks fall due with the clock, as at hour 24, and not only when data arrives.
 TICK_SECONDS = 30
 
 
 class Child:
     def __init__(self, module: str, argument: str, *, descriptors: tuple[int, ...] = ()) -> None:
-        self.name = f"{module} {argument}"
+        self.name = f"{module} process"
         # -P: a folder called `apps` or `ml` in the working directory must not stand in for ours.
         self.command = [sys.executable, "-P", "-m", f"icuweb.runtime.{module}", argument]
         self.descriptors = descriptors
         self.process = self._start()
 
     def _start(self) -> subprocess.Popen[bytes]:
-        # Standard input is the child's lifeline. Its own session keeps Ctrl-C for the parent to handle.
+        # Standard input is the child's lifeline. Its own process group leaves Ctrl-C to the parent.
         return subprocess.Popen(
             self.command,
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             pass_fds=self.descriptors,
-            start_new_session=True,
+            process_group=0,
+            bufsize=0,
         )
+
+    def go(self) -> None:
+        with suppress(BrokenPipeError):  # It has died, and will be restarted.
+            cast(IO[bytes], self.process.stdin).write(lifeline.GO)
 
     def restart_if_dead(self) -> None:
         if self.process.poll() is not None:
-            logger.error(
-                "Restarting the %s process, which ended with %s.", self.name, self.process.returncode
-            )
-            self.close()
+            logger.error("Restarting the %s, which ended with %s.", self.name, self.process.returncode)
             self.process = self._start()
+            self.go()
 
     def close(self) -> None:
-        try:
-            with suppress(subprocess.TimeoutExpired):
-                self.process.communicate(timeout=STOP_SECONDS)  # Closes the lifeline, and waits.
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(self.process.pid, signal.SIGKILL)
-            self.process.wait()
+        """At once: what it was doing rolls back, and is delivered or requested again."""
+        if self.process.poll() is None:
+            os.killpg(self.process.pid, signal.SIGKILL)
+            self.process.communicate()
 
 
 @dataclass
@@ -103,15 +103,21 @@ def running(port: int) -> Iterator[Site]:
     with ExitStack() as stack:
         stack.enter_context(_only_site_in_home())
         listener = stack.enter_context(_listen(port))
+        import icuweb.settings  # noqa: F401 (a bad setting is refused here, not by each child)
+
+        # The workers load their code while the database starts.
+        workers = [stack.enter_context(closing(Child("worker", queue))) for queue in broker.QUEUES]
         stack.enter_context(database())
         descriptor = listener.fileno()
-        children = [stack.enter_context(closing(Child("worker", queue))) for queue in broker.QUEUES]
-        children.append(
-            stack.enter_context(closing(Child("web", str(descriptor), descriptors=(descriptor,))))
-        )
+        children = [*workers, Child("web", str(descriptor), descriptors=(descriptor,))]
+        for child in children:
+            stack.callback(child.close)  # Before the database, which they would otherwise keep running.
+
         from apps.registry.services import starters_install
 
         starters_install()
+        for child in children:
+            child.go()
         yield Site(listener.getsockname()[1], children)
 
 

@@ -35,5 +35,6 @@ class WebServer(BaseApplication):
 
 
 if __name__ == "__main__":
+    lifeline.wait_for_go()
     lifeline.when_cut(lambda: os.kill(os.getpid(), signal.SIGTERM))
     WebServer(int(sys.argv[1])).run()

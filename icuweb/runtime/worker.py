@@ -3,10 +3,8 @@
 import logging
 import os
 import sys
-import warnings
-from contextlib import ExitStack
+import threading
 
-from celery.exceptions import SecurityWarning
 from celery.signals import task_prerun
 from django.conf import settings
 from django.db import close_old_connections, connection
@@ -14,9 +12,10 @@ from django.db import close_old_connections, connection
 from icuweb.celery import app
 from icuweb.runtime import broker, database_server, lifeline, set_up_django
 
+logger = logging.getLogger(__name__)
+
 
 def work(queues: list[str]) -> None:
-    set_up_django()
     if settings.CELERY_BROKER_URL == broker.IN_DATABASE:
         connection.ensure_connection()
         for queue in queues:
@@ -25,40 +24,47 @@ def work(queues: list[str]) -> None:
     # Keep database connections between tasks, replacing those that have broken, as requests do.
     app.conf["CELERY_DB_REUSE_MAX"] = sys.maxsize
     task_prerun.connect(lambda **_: close_old_connections(), weak=False)
-    # Celery warns against root because of pickled messages, which this app does not accept.
-    warnings.simplefilter("ignore", SecurityWarning)
-    app.Worker(
+    app.WorkController(
         queues=queues,
+        hostname=f"{'+'.join(queues)}@icuweb",
         # Forked children hang in XGBoost and Polars once their parent has used them.
-        pool="threads",
+        pool_cls="threads",
         concurrency=len(queues),
         # This pool acknowledges only between polls, so a small window would stall a burst of short tasks.
         prefetch_multiplier=200 if "scoring" in queues else 2,
-        quiet=True,
-        loglevel="WARNING",
         without_mingle=True,
         without_gossip=True,
         without_heartbeat=True,
     ).start()
 
 
-def main() -> None:
-    # The workers hold the database server too, so that they stop it if their parent is killed.
-    server = ExitStack()
-    server.enter_context(database_server())
+def main(queues: list[str]) -> None:
+    if "scoring" not in queues:
+        os.nice(10)  # Training and imports get the processor only when scoring and pages leave it free.
+    set_up_django()
+    if queues == ["scoring"]:
+        import xgboost  # noqa: F401 (takes seconds, which the parent is spending on the database anyway)
+    lifeline.wait_for_go()
 
-    def leave() -> None:
-        # No need to finish the current task: its transaction rolls back, and it is delivered again.
-        logging.disable()
+    finished = threading.Event()
+
+    def work_until_failure() -> None:
         try:
-            server.close()
+            work(queues)
+        except Exception:
+            logger.exception("The worker has failed.")
         finally:
-            os._exit(0)
+            finished.set()
 
-    lifeline.when_cut(leave)
-    with server:
-        work(sys.argv[1:])
+    # The workers hold the database server too, so that they stop it if their parent is killed.
+    with database_server():
+        lifeline.when_cut(finished.set)
+        threading.Thread(target=work_until_failure, daemon=True).start()
+        finished.wait()
+        logging.disable()
+    # Without waiting for the current task: its transaction rolls back, and it is delivered again.
+    os._exit(0)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

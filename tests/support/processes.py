@@ -10,7 +10,7 @@ import psutil
 import pytest
 from django.conf import settings
 
-from icuweb.runtime import broker, postgres
+from icuweb.runtime import broker, lifeline, postgres
 from tests.support.waiting import wait_until
 
 ICUWEB = [sys.executable, "-m", "icuweb"]
@@ -36,7 +36,8 @@ def worker(queued_tasks):
     """A Celery worker on the test database, serving both queues."""
     command = [sys.executable, "-m", "icuweb.runtime.worker", *broker.QUEUES]
     environment = os.environ | {"ICUWEB_WARD": settings.WARD, "ICUWEB_TIME_ZONE": settings.TIME_ZONE}
-    with subprocess.Popen(command, stdin=subprocess.PIPE, env=environment) as process:
+    with subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, bufsize=0) as process:
+        process.stdin.write(lifeline.GO)
         yield Worker(process, queued_tasks)
         process.kill()
 
@@ -65,9 +66,9 @@ class RunningSite:
 
     def __init__(self, process):
         self.process = process
-        self.announcement = process.stdout.readline()
-        assert self.announcement, "It ended before it was ready."
-        self.address = re.search(r"http://\S+", self.announcement)[0]
+        announcement = process.stdout.readline()
+        assert announcement, "It ended before it was ready."
+        self.address = re.search(r"http://\S+", announcement)[0]
 
     def family(self):
         return psutil.Process(self.process.pid).children(recursive=True)
