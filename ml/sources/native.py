@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from ml.sources.eicu.source import Eicu
+from ml.sources.fhir.source import Fhir
 from ml.sources.files import SourceFile
 from ml.sources.mimic.source import MimicIII, MimicIV
 from ml.sources.physionet2012 import PhysioNet2012
@@ -15,6 +16,7 @@ RECOGNISERS: list[Callable[[Sequence[SourceFile]], Source | None]] = [
     MimicIII.recognise,
     MimicIV.recognise,
     Eicu.recognise,
+    Fhir.recognise,
 ]
 
 

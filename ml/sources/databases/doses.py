@@ -7,14 +7,24 @@ from ml.clinical.catalogue import VARIABLES
 DRUGS = [name for name, entry in VARIABLES.items() if entry.group == "support" and entry.unit]
 
 _SCALES = pl.Schema(
-    {"variable": pl.String, "unit": pl.String, "divisor": pl.Float64, "whole_body": pl.Boolean}
+    {
+        "variable": pl.String,
+        "unit": pl.String,
+        "divisor": pl.Float64,
+        "whole_body": pl.Boolean,
+        "highest": pl.Float64,
+    }
 )
 
 
 def in_catalogue_units(rows: pl.DataFrame, weights: pl.DataFrame) -> pl.DataFrame:
-    """A dose that cannot be worked out (mL/h, or no weight yet) becomes a `vasopressor` of unstated dose."""
+    """A dose in mL/h, without a weight yet, or too high to be true is a `vasopressor` of unstated dose."""
     pairs = rows.filter(pl.col("variable").is_in(DRUGS)).select("variable", "unit").drop_nulls().unique()
-    scales = pl.DataFrame([(*pair, *_scale(*pair)) for pair in pairs.rows()], _SCALES, orient="row")
+    scales = pl.DataFrame(
+        [(drug, unit, *_scale(drug, unit), VARIABLES[drug].limits[1]) for drug, unit in pairs.rows()],
+        _SCALES,
+        orient="row",
+    )
     weighed = weights.filter(_is_weight("value")).select(
         "stay_id", "time", charted="value", weighed="available_at"
     )
@@ -22,7 +32,7 @@ def in_catalogue_units(rows: pl.DataFrame, weights: pl.DataFrame) -> pl.DataFram
     whole_body, own = pl.col("whole_body"), _is_weight("weight").fill_null(False)
     kilograms = pl.when(~whole_body).then(1).when(own).then("weight").otherwise("charted")
     dose = pl.col("value") / pl.col("divisor") / kilograms
-    unstated = pl.col("variable").is_in(DRUGS) & dose.is_null()
+    unstated = pl.col("variable").is_in(DRUGS) & ~(dose <= pl.col("highest")).fill_null(False)
     return (
         rows.join(scales, on=["variable", "unit"], how="left")
         .sort("time")

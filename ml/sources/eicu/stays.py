@@ -25,7 +25,14 @@ _FROM_THEATRE = "Was the patient admitted from the O.R."
 def read_stays(tables: Tables) -> pl.DataFrame:
     stays = tables.whole("patient").join(_answers(tables), on="stay_id", how="left", maintain_order="left")
     died = pl.col("hospitaldischargestatus").replace_strict({"Alive": False, "Expired": True}, default=None)
-    stays = stays.with_columns(admission_id="patienthealthsystemstayid", hospital_death=died)
+    died_in_unit = (pl.col("unitdischargestatus") == "Expired") | (pl.col("unitdischargelocation") == "Death")
+    # A few patients die in the unit and then leave hospital alive; neither statement can be trusted.
+    consistent = ~(died_in_unit & ~died).any().over("patienthealthsystemstayid")
+    stays = stays.with_columns(
+        admission_id="patienthealthsystemstayid",
+        hospital_death=pl.when(consistent).then(died),
+        died_in_unit=died_in_unit & consistent,
+    )
 
     fatal_last = pl.struct(
         pl.col("hospital_death").any().over("admission_id"), number("admission_id"), id="admission_id"
@@ -35,7 +42,6 @@ def read_stays(tables: Tables) -> pl.DataFrame:
     arrived = pl.lit(EPOCH) + pl.duration(days=earlier * _DAYS_BETWEEN_ADMISSIONS) + clock
     admitted = pl.col("hospital_admitted_at") - minutes("hospitaladmitoffset")
     masked = pl.col("age").str.starts_with(">")
-    died_in_unit = (pl.col("unitdischargestatus") == "Expired") | (pl.col("unitdischargelocation") == "Death")
     went_to = _place("unitdischargelocation").replace(["theatre", "emergency"], None)
     return (
         stays.with_columns(order=fatal_last)
@@ -57,7 +63,7 @@ def read_stays(tables: Tables) -> pl.DataFrame:
             admitted_from=_place("unitadmitsource"),
             admitted_at=admitted,
             discharged_at=admitted + minutes("unitdischargeoffset"),
-            discharged_to=pl.when(died_in_unit).then(pl.lit("died")).otherwise(went_to),
+            discharged_to=pl.when("died_in_unit").then(pl.lit("died")).otherwise(went_to),
             hospital_discharged_at=admitted + minutes("hospitaldischargeoffset"),
         )
     )

@@ -16,8 +16,8 @@ TABLES = ("labs", "cultures", "prescriptions")
 
 LABS = CodeMap("mimic/labs.csv")
 
-_LEAD_UP = timedelta(days=7)
-_GASES = ("ph", "pao2", "paco2", "sao2", "base_excess")
+LEAD_UP = timedelta(days=7)
+GASES = ("ph", "pao2", "paco2", "sao2", "base_excess")
 # Not a variable: the row that says which vessel a blood gas came from.
 SPECIMEN_TYPE = "specimen_type"
 _NOT_A_CULTURE = r"(?i)mrsa|staph aureus swab|infection control|serology|immunology|^blood \("
@@ -27,10 +27,10 @@ def read_hospital(tables: Tables, stays: pl.DataFrame) -> Iterator[pl.DataFrame]
     spans = stays.select(
         "stay_id",
         subject_id="patient_id",
-        opens=pl.col("admitted_at") - _LEAD_UP,
+        opens=pl.col("admitted_at") - LEAD_UP,
         closes=pl.coalesce("discharged_at", "hospital_discharged_at", pl.col("admitted_at") + 365 * DAY),
     ).sort("closes")
-    gases = pl.col("variable").is_in([*_GASES, SPECIMEN_TYPE])
+    gases = pl.col("variable").is_in([*GASES, SPECIMEN_TYPE])
     yield from defer(_labs(tables, spans), gases, arterial_only, stays)
     yield from _cultures(tables, spans)
     yield from _antibiotics(tables, spans)
