@@ -1,0 +1,56 @@
+"""What the API and the forms hand over, and who hands it over."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from apps.accounts import audit
+from apps.accounts.models import Unit
+from apps.patients.models import Dataset
+from ml.sources.rows import Row, frame_from_rows
+from ml.sources.source import DIAGNOSIS_ROWS, READINGS, STAY_ROWS, FrameSource
+
+
+@dataclass(frozen=True)
+class Sender:
+    actor: audit.Actor
+    dataset: Dataset
+    # Whose patients it may write about, and where it may put them.
+    units: Sequence[Unit]
+    destinations: Sequence[Unit]
+
+
+@dataclass
+class Batch:
+    """Rows with the columns of `ml.sources.source`, each with its `line`.
+
+    Batches are small, so they stay plain dictionaries until they are delivered. A reading may say when it was
+    `revised_at`, and a stay since when it has been in its bed, `placed_at`.
+    """
+
+    format: str
+    stays: list[Row] = field(default_factory=list)
+    readings: list[Row] = field(default_factory=list)
+    diagnoses: list[Row] = field(default_factory=list)
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter((*self.stays, *self.readings, *self.diagnoses))
+
+    def __len__(self) -> int:
+        return len(self.stays) + len(self.readings) + len(self.diagnoses)
+
+    def only(self, lines: set[int]) -> "Batch":
+        tables = (self.stays, self.readings, self.diagnoses)
+        return Batch(self.format, *([row for row in rows if row["line"] in lines] for rows in tables))
+
+    def source(self) -> FrameSource:
+        return FrameSource(
+            self.format,
+            frame_from_rows(self.stays, STAY_ROWS),
+            [frame_from_rows(self.readings, READINGS)] if self.readings else [],
+            frame_from_rows(self.diagnoses, DIAGNOSIS_ROWS),
+        )
+
+
+def standing(rows: list[Row]) -> Iterator[Row]:
+    """The rows that nothing has set aside so far."""
+    return (row for row in rows if not row.get("problem"))
