@@ -84,10 +84,14 @@ class SourceFile:
         with self.open_stored() as stored:
             compressed = stored.read(2) == _GZIP
             stored.seek(0)
+            self._opened(stored)
             try:
                 yield io.BufferedReader(_BoundedGzip(self, stored), 1 << 16) if compressed else stored
             except _DAMAGE as error:
                 raise InputError(f"{self.name} is damaged or cut short ({error}); copy it again.") from error
+
+    def _opened(self, stored: IO[bytes]) -> None:
+        """For subclasses that follow how far reading has come."""
 
 
 class _BoundedGzip(io.RawIOBase):

@@ -11,7 +11,7 @@ from ml.records import Records
 from ml.sources.extract import extract
 from ml.sources.files import SourceFile, open_files
 from ml.sources.native import native_sources
-from ml.sources.source import Source
+from ml.sources.source import Relative, Source
 from ml.sources.tabular.mapping import parse_mapping
 from ml.sources.tabular.recognition import accompanying_source, tabular_source
 
@@ -53,6 +53,10 @@ class _WithExtraReadings:
         self._native, self._extra = native, extra
         self.format = f"{native.format} and {extra.format}"
         self.files: Sequence[SourceFile] = [*native.files, *extra.files]
+
+    def relate_to(self, known: pl.DataFrame) -> None:
+        if isinstance(self._native, Relative):
+            self._native.relate_to(known)
 
     def stays(self) -> pl.DataFrame:
         return self._native.stays()

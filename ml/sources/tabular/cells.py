@@ -1,8 +1,8 @@
-"""Reading one batch of a table through its mapping: text cells into identifiers, numbers, choices and times."""
+"""One batch of a table, read through its mapping into identifiers, numbers, choices and times."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
-from typing import Any
+from typing import Any, Self
 
 import polars as pl
 
@@ -16,18 +16,24 @@ LEFT_OUT = "Left out by the mapping's row filter"
 _MISSING = [
     *("", "na", "n/a", "n.a.", "#n/a", "nan", "nat", "null", "(null)", "none", "<na>", "\\n"),
     *("-", "--", "–", "—", ".", "?", "unknown", "missing", "not recorded"),
+    *("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
 ]
 _SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}
+_DOUBTS = {
+    "decimal_mark": ("a decimal mark or a thousands mark", '"." or ","'),
+    "date_order": ("the day or the month first", '"day_first" or "month_first"'),
+}
 _CENTURY = 100 * 365 * 86400
 
 
 class UnclearError(InputError):
     """A cell can be read in two ways, and the mapping's `setting` does not say which."""
 
-    def __init__(self, setting: str, question: str, answers: str) -> None:
-        self.setting, self.question = setting, question
+    def __init__(self, setting: str, cell: str) -> None:
+        doubt, answers = _DOUBTS[setting]
+        self.setting, self.question = setting, f"{cell} could have {doubt}."
         self.fix = f"Set {setting} to {answers} in the mapping."
-        super().__init__(f"{question} {self.fix}")
+        super().__init__(f"{self.question} {self.fix}")
 
 
 def word_key(text: pl.Series) -> pl.Series:
@@ -86,11 +92,23 @@ class Cells:
             met &= word_key(self.rows[column]).fill_null("").is_in(keys.implode())
         return met
 
-    def row_problem(self) -> pl.Series:
-        """Why a whole row is not read, if it is not."""
+    def filtered(self) -> Self:
+        """The same cells, with a `problem` on the rows that the mapping leaves out."""
         if not self.mapping.keep_rows:
-            return self.rows["problem"]
-        return self.rows["problem"].fill_null(_where(~self.meets(self.mapping.keep_rows), LEFT_OUT))
+            return self
+        left_out = _where(~self.meets(self.mapping.keep_rows), LEFT_OUT)
+        return replace(self, rows=self.rows.with_columns(pl.col("problem").fill_null(left_out)))
+
+    def label(self, role: str) -> pl.Series:
+        """Free text. Spellings that differ only in letter case or form are one, or one ICU would be two."""
+        text = self.text(role).str.normalize("NFKC")
+        if role == "name":
+            return text
+        commonest = (
+            text.drop_nulls().alias("text").value_counts().sort("count", "text", descending=[True, False])
+        )
+        spellings = commonest["text"].filter(commonest["text"].str.to_lowercase().is_first_distinct())
+        return text.str.to_lowercase().replace(spellings.str.to_lowercase(), spellings)
 
     def identifier(self, role: str) -> pl.Series:
         text = self.text(role)
@@ -105,22 +123,25 @@ class Cells:
         return text.str.replace(r"^(\d+)\.0$", "$1")
 
     def choice(self, role: str) -> pl.Series:
-        """The choice that each cell means: empty if that is none of them, null if it is not understood."""
+        """The choice that each cell means: empty if it says nothing, null if it is not understood."""
         text = self.text(role)
         meanings = {word: ROLES[role].choice(word) for word in text.drop_nulls().unique()}
         return text.replace_strict(meanings, default="", return_dtype=pl.String)
 
+    def check_decimal_mark(self, text: pl.Series) -> None:
+        # Only files from locales with decimal commas put points between thousands.
+        suspects: tuple[DecimalMark, ...] = (",", ".") if self.separator == ";" else (",",)
+        for mark in () if self.mapping.decimal_mark else suspects:
+            self._refuse(text, numbers.is_unclear(text, mark), "decimal_mark")
+
+    def check_date_order(self, text: pl.Series) -> None:
+        if self.mapping.date_order is None and text.str.contains(r"^\d\d?\D").any():
+            self._refuse(text, times.is_unclear(text), "date_order")
+
     def plain_numbers(self, text: pl.Series) -> pl.Series:
-        mark = self.mapping.decimal_mark
-        if mark is None:
-            # Only files from locales with decimal commas put points between thousands.
-            suspects: tuple[DecimalMark, ...] = (",", ".") if self.separator == ";" else (",",)
-            for suspect in suspects:
-                if (unclear := numbers.is_unclear(text, suspect) & self.row_problem().is_null()).any():
-                    question = f"{self._quote(text, unclear)} could have a decimal mark or a thousands mark."
-                    raise UnclearError("decimal_mark", question, '"." or ","')
+        self.check_decimal_mark(text)
         distinct = text.drop_nulls().unique()
-        plain = numbers.plain_numbers(distinct, mark, typed=self.separator is None)
+        plain = numbers.plain_numbers(distinct, self.mapping.decimal_mark, typed=self.separator is None)
         return text if plain.equals(distinct) else text.replace(distinct, plain)
 
     def time(self, role: str, admitted_at: pl.Series | None = None) -> pl.DataFrame:
@@ -139,10 +160,7 @@ class Cells:
             text = times.with_clock(
                 text, self.without_missing(self.rows[field.clock_column].str.strip_chars())
             )
-        if self.mapping.date_order is None and text.str.contains(r"^\d\d?\D").any():
-            if (unclear := times.is_unclear(text)).any():
-                question = f"{self._quote(text, unclear)} could have the day or the month first."
-                raise UnclearError("date_order", question, '"day_first" or "month_first"')
+        self.check_date_order(text)
         parsed = times.parse_times(text, self.mapping.date_order, self.time_zone)
         if self.separator is None and len(text) > 1 and text.str.ends_with(" 00:00:00").all():
             # A workbook cannot tell a date from its midnight.
@@ -153,6 +171,11 @@ class Cells:
         """The times, except that what has only a date is not known until that day is over."""
         time = pl.col("time")
         return parsed.select(pl.when("date_only").then(time + timedelta(days=1)).otherwise(time)).to_series()
+
+    def _refuse(self, text: pl.Series, unclear: pl.Series, setting: str) -> None:
+        # A row that is set aside anyway raises no question.
+        if (unclear := unclear & self.rows["problem"].is_null()).any():
+            raise UnclearError(setting, self._quote(text, unclear))
 
     def _quote(self, text: pl.Series, among: pl.Series) -> str:
         row = among.arg_true()[0]

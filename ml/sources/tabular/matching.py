@@ -1,4 +1,4 @@
-"""Finding the mapping for some tables: one given, one saved or shipped for the same headers, or a suggestion."""
+"""Which mapping, and which table of it, is meant for a table."""
 
 from collections.abc import Iterable, Sequence
 from functools import cache

@@ -49,10 +49,7 @@ def variables_named(name: str) -> tuple[VariableMapping, ...]:
         in_percent = "%" in name and entry.scales("%")
         return (VariableMapping(source=name, variable=entry.name, unit="%" if in_percent else None),)
     if name_key(name).removesuffix("mmhg") in _PRESSURE_PAIRS:
-        return (
-            VariableMapping(source=name, variable="systolic_bp", part=1),
-            VariableMapping(source=name, variable="diastolic_bp", part=2),
-        )
+        return pressure_pair(name)
     splits = [(name[: gap.start()], name[gap.end() :]) for gap in _BREAK.finditer(name)]
     if bracketed := _BRACKETED.fullmatch(name):
         splits.append((bracketed[1], bracketed[2]))
@@ -60,6 +57,14 @@ def variables_named(name: str) -> tuple[VariableMapping, ...]:
         if (entry := find_variable(start)) and (unit := _unit_written(entry, end)):
             return (VariableMapping(source=name, variable=entry.name, unit=unit),)
     return ()
+
+
+def pressure_pair(name: str) -> tuple[VariableMapping, ...]:
+    """For cells such as 120/80."""
+    return (
+        VariableMapping(source=name, variable="systolic_bp", part=1),
+        VariableMapping(source=name, variable="diastolic_bp", part=2),
+    )
 
 
 def _unit_written(entry: Variable, text: str) -> str | None:

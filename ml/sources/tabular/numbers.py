@@ -45,4 +45,10 @@ def plain_numbers(text: pl.Series, mark: DecimalMark | None, *, typed: bool) -> 
     )
     spaced = cell.str.contains(rf"{_SIGN}\d{{1,3}}([\s'’]\d{{3}})+([.,]\d+)?$")
     closed_up = pl.when(spaced).then(cell.str.replace_all(r"[\s'’]", "")).otherwise(cell)
-    return text.to_frame().select(closed_up).select(plain.str.replace("−", "-", literal=True)).to_series()
+    return (
+        text.str.normalize("NFKC")
+        .to_frame()
+        .select(closed_up)
+        .select(plain.str.replace("−", "-", literal=True))
+        .to_series()
+    )

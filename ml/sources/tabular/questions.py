@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import polars as pl
 
 from ml.clinical.catalogue import VARIABLES, name_key
-from ml.records import STAYS
+from ml.sources.tabular import numbers, times
 from ml.sources.tabular.cells import Cells, UnclearError
 from ml.sources.tabular.mapping import TableMapping, VariableMapping
 from ml.sources.tabular.plausibility import as_numbers, likeliest_unit, share_possible
 from ml.sources.tabular.reading_rows import rules_for, value_columns
 from ml.sources.tabular.roles import REQUIRED, ROLES
 from ml.sources.tabular.samples import Sample
-from ml.sources.tabular.stay_rows import admission_times
+from ml.sources.tabular.spelling import date_cells, number_cells
 from ml.sources.tabular.suggest import holds_counts
 
 # A stray word costs its own row. One that keeps coming is the site's vocabulary, and needs translating.
@@ -34,10 +34,8 @@ def open_questions(mapping: TableMapping, sample: Sample) -> list[Question]:
     if mapping.layout == "unused":
         return []
     cells = sample.cells(mapping)
-    if mapping.keep_rows:
-        cells = Cells(cells.rows.filter(cells.meets(mapping.keep_rows)), mapping, sample.separator)
     values = values_by_name(cells, sample.columns)
-    questions = [*_about_fields(cells, sample), *_about_spelling(cells, values)]
+    questions = [*_about_fields(cells, sample), *_about_spelling(cells)]
     for name, rows in values.items():
         for rule in rules_for(mapping, name):
             questions += _about_variable(name, rule, rows, mapping)
@@ -99,29 +97,21 @@ def _about_fields(cells: Cells, sample: Sample) -> Iterator[Question]:
                 yield Question(column, text, f"Translate such words in fields.{role}.values.")
 
 
-def _about_spelling(cells: Cells, values: dict[str, pl.DataFrame]) -> Iterator[Question]:
-    """Reading raises these itself, so a trial run finds them."""
-    mapping = cells.mapping
-    no_admissions = admission_times(cells.constant(None), STAYS.to_frame())
-    trials = [
-        *((cells.time, (role, no_admissions)) for role in mapping.fields if ROLES[role].kind == "time"),
-        (cells.plain_numbers, (cells.text("age"),)),
-    ]
-    mapped = [
-        rows for name, rows in values.items() if any(rule.variable for rule in rules_for(mapping, name))
-    ]
-    if mapped:
-        rows = pl.concat(mapped).with_columns(problem=None).sort("line")
-        unfiltered = mapping.model_copy(update={"keep_rows": {}})
-        trials.append((Cells(rows, unfiltered, cells.separator).plain_numbers, (rows["text"],)))
-    asked = set()
-    for read, arguments in trials:
+def _about_spelling(cells: Cells) -> Iterator[Question]:
+    """A setting that the cells belie, as a reused mapping's may be, counts as unset."""
+    mapping, dates, counts = cells.mapping, date_cells(cells), number_cells(cells)
+    orders, marks = times.orders_shown(dates["text"], sure=True), numbers.marks_shown(counts["text"])
+    trial = TableMapping(
+        layout="unused",
+        date_order=mapping.date_order if not orders or mapping.date_order in orders else None,
+        decimal_mark=mapping.decimal_mark if not marks or mapping.decimal_mark in marks else None,
+    )
+    for rows, check in ((dates, Cells.check_date_order), (counts, Cells.check_decimal_mark)):
         try:
-            read(*arguments)
+            check(Cells(rows, trial, cells.separator), rows["text"])
         except UnclearError as error:
-            if error.setting not in asked:
-                asked.add(error.setting)
-                yield Question(error.setting, error.question, error.fix)
+            belied = " Other rows contradict the mapping." if getattr(mapping, error.setting) else ""
+            yield Question(error.setting, error.question + belied, error.fix)
 
 
 def _about_variable(

@@ -41,17 +41,20 @@ def reading_rows(cells: Cells, columns: Sequence[str], stays: pl.DataFrame) -> I
     """READINGS from one batch, whose table has these `columns`."""
     mapping, rows = cells.mapping, _placed(cells, stays)
     if mapping.layout == "long":
+        names = cells.written("variable")
+        nameless = cells.constant("No variable name").set(names.is_not_null(), None)
         yield _apply_rules(
             cells,
             rows.with_columns(
-                source_name=cells.written("variable"),
+                pl.col("problem").fill_null(nameless),
+                source_name=names,
                 text=cells.written("value"),
                 unit=cells.text("value_unit"),
                 measurement_id=cells.identifier("measurement_id"),
             ),
         )
         return
-    readable = cells.row_problem().is_null()
+    readable = cells.rows["problem"].is_null()
     if mapping.layout == "wide" and not readable.all():
         yield rows.filter(~readable).with_columns(variable=pl.lit(None, pl.String))
     pieces = []
@@ -71,7 +74,7 @@ def _placed(cells: Cells, stays: pl.DataFrame) -> pl.DataFrame:
     stay_ids = cells.identifier("stay_id")
     admitted_at = admission_times(stay_ids, stays)
     rows = cells.rows.select(
-        "file", "line", stay_id=stay_ids, admitted_at=admitted_at, problem=cells.row_problem()
+        "file", "line", stay_id=stay_ids, admitted_at=admitted_at, problem=cells.rows["problem"]
     )
     if cells.mapping.layout == "stays":
         time = pl.col("admitted_at") + duration(pl.lit(cells.mapping.hour * 3600.0))
@@ -139,9 +142,7 @@ def _rewritten(rule: VariableMapping, written: pl.Series, present: pl.Series) ->
 def _with_numbers(cells: Cells, rows: pl.DataFrame) -> pl.DataFrame:
     """Adds `value`, leaving `text` only where it is no plain number, and takes a unit written after one."""
     mapped = rows["variable"].is_not_null()
-    text = replace(
-        cells, rows=rows, mapping=cells.mapping.model_copy(update={"keep_rows": {}})
-    ).plain_numbers(rows["text"].set(~mapped, None))
+    text = replace(cells, rows=rows).plain_numbers(rows["text"].set(~mapped, None))
     value, unit = text.cast(pl.Float64, strict=False), rows["unit"]
     text = text.set(value.is_not_null(), None)
     if text.is_not_null().any():

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from ml.errors import InputError
@@ -11,10 +12,18 @@ from ml.sources.tabular.matching import holds_patient_data, known_mapping, refus
 from ml.sources.tabular.questions import Question, doubts, open_questions
 from ml.sources.tabular.samples import Sample, group_alike, take_sample, with_every_name
 from ml.sources.tabular.source import MappedTables, TabularSource
-from ml.sources.tabular.suggest import settle_spelling, suggest
+from ml.sources.tabular.spelling import settle_spelling
+from ml.sources.tabular.suggest import suggest
 from ml.sources.tabular.tables import Table, tables_in
 
 _FORMAT = "Tables"
+
+
+class OpenQuestionsError(InputError):
+    def __init__(self, questions: Sequence[Question]) -> None:
+        self.first = first = questions[0]
+        more = f" and lists all {len(questions)} questions" if len(questions) > 1 else ""
+        super().__init__(f"{first.text} {first.fix} (`icuweb mapping PATH` prints one to edit{more}.)")
 
 
 @dataclass(frozen=True)
@@ -76,8 +85,7 @@ def tabular_source(
             "or describe the table in a mapping (`icuweb mapping` starts one)."
         )
     if questions:
-        others = f" and {len(questions) - 1} more to settle" if len(questions) > 1 else ""
-        raise InputError(f"{questions[0].text} {questions[0].fix} `icuweb mapping` shows a mapping{others}.")
+        raise OpenQuestionsError(questions)
     mapped = [MappedTables(*pair) for pair in zip(mapping.tables, groups, strict=True)]
     return TabularSource(mapping.name or _FORMAT, mapped, time_zone)
 
@@ -87,7 +95,12 @@ def accompanying_source(
 ) -> TabularSource | None:
     """Among the files that a native reader leaves, the tables of values that have a known mapping."""
     mapped = []
-    for group in group_alike(tables_in(file for file in files if not file.head.startswith(b"PK"))):
+    tables: list[Table] = []
+    for file in files:
+        # A stray file is reported as unused; it is no reason to refuse the export.
+        with suppress(InputError):
+            tables += tables_in([file])
+    for group in group_alike(tables):
         mapping = known_mapping([group[0].columns], saved)
         table = mapping and table_mapping_for(mapping, group[0].name, group[0].columns)
         if table and table.layout in ("long", "wide") and not table.describes_stays:
@@ -100,14 +113,9 @@ def _tables(files: Sequence[SourceFile]) -> list[Table]:
         return tables
     if not files:
         raise InputError("There are no files here; check that the folder or archive is not empty.")
-    what = files[0].name if len(files) == 1 else f"None of these {len(files):,} files"
-    verb = (
-        "is empty" if len(files) == 1 and not files[0].head.strip() else "is not" if len(files) == 1 else "is"
-    )
-    if verb == "is empty":
-        raise InputError(f"{what} is empty; export it again.")
+    what = f"{files[0].name} is not" if len(files) == 1 else f"None of these {len(files):,} files is"
     raise InputError(
-        f"{what} {verb} a table with a header row (CSV, TSV, XLSX, Parquet) or an export that icuweb reads."
+        f"{what} a table with a header row (CSV, TSV, XLSX, Parquet) or an export that icuweb reads."
     )
 
 

@@ -28,14 +28,15 @@ class Sample:
         return self.names[0]
 
     def cells(self, mapping: TableMapping) -> Cells:
-        """The rows, with each column also under the mapping's spelling of its name."""
+        """The rows that would be read, with each column also under the mapping's spelling of its name."""
         known = {name.casefold(): name for name in self.columns}
         respelled = [
             self.rows[known[name.casefold()]].alias(name)
             for name in mapping.columns
             if name not in self.columns
         ]
-        return Cells(self.rows.with_columns(respelled), mapping, self.separator)
+        cells = Cells(self.rows.with_columns(respelled), mapping, self.separator).filtered()
+        return replace(cells, rows=cells.rows.filter(pl.col("problem").is_null()))
 
     def filled(self, column: str) -> pl.Series:
         """A column's cells, without the empty and missing."""

@@ -31,7 +31,7 @@ class MappedTables:
     def cells(self, time_zone: str, *, every_column: bool = False) -> Iterator[Cells]:
         columns = list(dict.fromkeys([*self.mapping.columns, *(self.columns if every_column else ())]))
         for rows in read_together(self.tables, columns):
-            yield Cells(rows, self.mapping, self.tables[0].separator, time_zone)
+            yield Cells(rows, self.mapping, self.tables[0].separator, time_zone).filtered()
 
 
 class TabularSource:
@@ -104,7 +104,7 @@ class TabularSource:
                 yield rows
             else:
                 # A row that cannot be read at all is accounted for among the measurements.
-                kept = cells.rows.filter(cells.row_problem().is_null())
+                kept = cells.rows.filter(cells.rows["problem"].is_null())
                 batches.append(
                     _per_stay(rows.join(kept, on=["file", "line"], how="semi", maintain_order="left"))
                 )

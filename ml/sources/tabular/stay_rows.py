@@ -30,7 +30,7 @@ def stay_rows(cells: Cells, known: pl.DataFrame, *, undated: bool) -> pl.DataFra
     facts = {"stay_id": stay_ids, "admitted_at": admission["time"]}
     if undated:
         facts["admitted_at"] = admitted_at = admitted_at.fill_null(pl.lit(EPOCH, TIME))
-    problems = [cells.row_problem(), admission["problem"]]
+    problems = [cells.rows["problem"], admission["problem"]]
     for name in STAY_ROLES:
         if name in cells.mapping.fields and name != "admitted_at":
             facts[name], problem = _fact(cells, name, admitted_at)
@@ -57,7 +57,7 @@ def _fact(cells: Cells, name: str, admitted_at: pl.Series) -> tuple[pl.Series, p
         problem = cells.constant(f"{name} must be one of {', '.join(filter(None, role.choices))}")
         meant = choice.replace("", None)
         return meant == "yes" if name == "hospital_death" else meant, problem.set(choice.is_not_null(), None)
-    return cells.identifier(name) if role.kind == "identifier" else cells.text(name), cells.constant(None)
+    return cells.identifier(name) if role.kind == "identifier" else cells.label(name), cells.constant(None)
 
 
 def _place_dates(rows: pl.DataFrame, time_zone: str) -> pl.DataFrame:
@@ -93,11 +93,11 @@ def diagnosis_rows(cells: Cells, stays: pl.DataFrame) -> pl.DataFrame:
         # A spreadsheet takes 038.9 for a number, and writes it as 38.9 or 38,9.
         code=cells.text("code").str.replace(r"^(\d{1,3}),(\d\d?)$", "$1.$2"),
         recorded_at=cells.known_by(recorded),
-        problem=cells.row_problem().fill_null(recorded["problem"]),
+        problem=cells.rows["problem"].fill_null(recorded["problem"]),
     )
     code = pl.col("code")
     padded = code.str.replace(r"^(\d\.\d+)$", "0$1").str.replace(r"^(\d\d\.\d+)$", "0$1")
     rows = rows.with_columns(code=pl.when(system="icd9").then(padded).otherwise(code))
     if cells.mapping.layout == "diagnoses":
         return rows
-    return rows.filter(code.is_not_null() & cells.row_problem().is_null())
+    return rows.filter(code.is_not_null() & cells.rows["problem"].is_null())

@@ -1,15 +1,12 @@
 """Proposing a mapping from names and values. What could be wrong is left open, to become a question."""
 
 from collections.abc import Iterable, Sequence
-from typing import TypeVar
 
 import polars as pl
 
 from ml.clinical.catalogue import VARIABLES, name_key
-from ml.sources.tabular import numbers, times
+from ml.sources.tabular import times
 from ml.sources.tabular.mapping import (
-    DateOrder,
-    DecimalMark,
     FieldMapping,
     Mapping,
     TableMapping,
@@ -19,8 +16,7 @@ from ml.sources.tabular.names import is_familiar, role_rank, time_unit_in, varia
 from ml.sources.tabular.plausibility import as_numbers, share_possible
 from ml.sources.tabular.roles import ROLES, STAY_ROLES, Layout, roles_of
 from ml.sources.tabular.samples import Sample
-
-Setting = TypeVar("Setting", DateOrder, DecimalMark)
+from ml.sources.tabular.spelling import settle_spelling
 
 
 def suggest(samples: Sequence[Sample]) -> Mapping:
@@ -60,7 +56,9 @@ def suggest_table(sample: Sample, layout: Layout, samples: Sequence[Sample]) -> 
     elif layout in ("stays", "wide"):
         free = [name for name in sample.columns if name not in table.field_columns]
         rules = (rule for name in free for rule in variables_named(name))
-        table.variables = [rule for rule in rules if _values_fit(rule, sample)]
+        table.variables = [
+            _with_unit_row(rule, sample, stay_id) for rule in rules if _values_fit(rule, sample)
+        ]
     return table
 
 
@@ -81,39 +79,6 @@ def holds_counts(text: pl.Series) -> bool:
     counted = as_numbers(text.head(1000))
     is_date = counted.is_between(*times.EXCEL_DAYS) | (counted > 19_000_000)
     return 2 * len(counted) > len(text.head(1000)) and 10 * is_date.sum() < 9 * len(counted)
-
-
-def settle_spelling(tables: Sequence[TableMapping], samples: Sequence[Sample]) -> None:
-    """Sets the date order and decimal mark that a table's cells prove, or else those of the whole delivery."""
-    orders, marks = [], []
-    for table, sample in zip(tables, samples, strict=True):
-        dated = [
-            name for name, field in table.fields.items() if ROLES[name].kind == "time" and not field.counts
-        ]
-        counted = [name for name, field in table.fields.items() if field.counts or name in ("value", "age")]
-        cells = sample.cells(table)
-        measured = [rule.source for rule in table.variables if rule.variable and table.layout != "long"]
-        dates = _distinct(cells.written(name) for name in dated)
-        orders.append(times.orders_shown(dates.filter(dates.str.contains(r"^\d\d?\D"))))
-        values = _distinct([*map(cells.written, counted), *(cells.rows[name] for name in measured)])
-        marks.append(numbers.marks_shown(values.str.strip_chars()))
-    for table, sample, order, mark in zip(tables, samples, orders, marks, strict=True):
-        if table.layout != "unused":
-            alike = [
-                shown
-                for shown, other in zip(marks, samples, strict=True)
-                if other.separator == sample.separator
-            ]
-            table.date_order = table.date_order or _only(order or set().union(*orders))
-            table.decimal_mark = table.decimal_mark or _only(mark or set().union(*alike))
-
-
-def _distinct(columns: Iterable[pl.Series]) -> pl.Series:
-    return pl.concat([pl.Series(dtype=pl.String), *(column.unique() for column in columns)]).drop_nulls()
-
-
-def _only(shown: set[Setting]) -> Setting | None:
-    return next(iter(shown)) if len(shown) == 1 else None
 
 
 def _candidates(role: str, columns: Iterable[str]) -> list[str]:
@@ -166,6 +131,20 @@ def _field(sample: Sample, role: str, columns: Sequence[str]) -> FieldMapping | 
     if clocks and not field.counts:
         field.clock_column = clocks[0]
     return field
+
+
+def _with_unit_row(rule: VariableMapping, sample: Sample, stay_id: str | None) -> VariableMapping:
+    """Some tables give their units in a row of their own, under the header."""
+    first = sample.rows.row(0, named=True) if sample.rows.height else {}
+    written = (first.get(rule.source) or "").strip("()[] ")
+    if (
+        rule.unit
+        or not written
+        or first.get(stay_id or "")
+        or not VARIABLES[rule.variable or ""].scales(written)
+    ):
+        return rule
+    return rule.model_copy(update={"unit": written})
 
 
 def _values_fit(rule: VariableMapping, sample: Sample) -> bool:

@@ -54,7 +54,7 @@ def tables_in(files: Iterable[SourceFile]) -> list[Table]:
 
 
 def read_together(tables: Sequence[Table], columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-    """Batches of these columns from tables alike, with `file`, `line` and `problem`. Small ones are joined."""
+    """Batches of these columns from tables alike, with `file`, `line` and `problem`."""
     held: list[pl.DataFrame] = []
     rows_held = 0
     for table in tables:
@@ -79,6 +79,8 @@ def _tables_in(file: SourceFile) -> Iterator[Table]:
     elif is_workbook(file):
         for name, cells in read_sheets(file):
             yield from _sheet_table(file, name, cells)
+    elif not file.head.strip() and file.basename.casefold().endswith((".csv", ".tsv")):
+        raise InputError(f"{file.name} is empty; export it again, or leave it out.")
     elif file.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise not_utf8(file)
     else:

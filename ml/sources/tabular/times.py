@@ -39,7 +39,7 @@ def _day_and_month(text: pl.Series) -> tuple[pl.Series, pl.Series]:
     return first, second
 
 
-def orders_shown(text: pl.Series) -> set[DateOrder]:
+def orders_shown(text: pl.Series, *, sure: bool = False) -> set[DateOrder]:
     """The orders of day and month that some date can only be in."""
     first, second = _day_and_month(text)
     shown: set[DateOrder] = set()
@@ -47,6 +47,8 @@ def orders_shown(text: pl.Series) -> set[DateOrder]:
         shown.add("day_first")
     if (second.is_between(13, 31) & (first <= 12)).any():
         shown.add("month_first")
+    if sure:
+        return shown
     # No locale writes the month first with points.
     return shown or ({"day_first"} if text.str.contains(r"^\d\d?\.\s?\d\d?\.\s?\d\d").any() else set())
 
