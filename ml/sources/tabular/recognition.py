@@ -1,7 +1,7 @@
 """From files to a reader of their tables, or to a refusal that says what is unclear."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -32,6 +32,8 @@ class Suggestion:
 
     mapping: Mapping
     samples: list[Sample]
+    # The files that hold tables.
+    file_names: Set[str] = frozenset()
 
     def questions(self) -> list[Question]:
         pairs = zip(self.mapping.tables, self.samples, strict=True)
@@ -41,6 +43,7 @@ class Suggestion:
 def suggest_mapping(files: Sequence[SourceFile], saved: Sequence[Mapping] = ()) -> Suggestion:
     """The mapping to offer for these files. Long tables are read to the end, to find every name in them."""
     groups = group_alike(_tables(files))
+    names = {table.file.name for group in groups for table in group}
     samples = [take_sample(group) for group in groups]
     known = known_mapping([sample.columns for sample in samples], saved)
     first = applied_to(known, samples) if known else suggest(samples)
@@ -52,7 +55,7 @@ def suggest_mapping(files: Sequence[SourceFile], saved: Sequence[Mapping] = ()) 
             columns = [name for name in samples[position].columns if name.casefold() in keys]
             if columns:
                 samples[position] = with_every_name(samples[position], groups[position], columns)
-    return Suggestion(first if known else suggest(samples), samples)
+    return Suggestion(first if known else suggest(samples), samples, names)
 
 
 def applied_to(mapping: Mapping, samples: Sequence[Sample]) -> Mapping:

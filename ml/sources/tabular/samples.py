@@ -11,6 +11,7 @@ from ml.sources.tabular.mapping import TableMapping, header_key
 from ml.sources.tabular.tables import Table, read_together
 
 _ROWS_PER_NAME = 200
+_CELLS_KEPT = 150_000
 _MAX_NAMES = 2000
 _TABLES_SAMPLED = 200
 
@@ -37,6 +38,15 @@ class Sample:
         ]
         cells = Cells(self.rows.with_columns(respelled), mapping, self.separator).filtered()
         return replace(cells, rows=cells.rows.filter(pl.col("problem").is_null()))
+
+    def thinned(self, mapping: TableMapping) -> "Sample":
+        """Few enough rows to question again after each change, with some of each name in a long table."""
+        kept = pl.int_range(pl.len()) < _CELLS_KEPT // len(self.columns)
+        for role in ("variable", "value_unit"):
+            if (field := mapping.fields.get(role)) and field.column in self.columns:
+                names = pl.nth(self.columns.index(field.column))
+                kept |= pl.int_range(pl.len()).over(names) < _ROWS_PER_NAME
+        return replace(self, rows=self.rows.filter(kept))
 
     def filled(self, column: str) -> pl.Series:
         """A column's cells, without the empty and missing."""
