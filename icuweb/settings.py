@@ -181,9 +181,7 @@ try:
     ZoneInfo(TIME_ZONE)
 except (ZoneInfoNotFoundError, ValueError, OSError):
     raise ImproperlyConfigured("ICUWEB_TIME_ZONE must name a time zone, such as Europe/Madrid.") from None
-DATE_FORMAT = "j M Y"
-DATETIME_FORMAT = "j M Y, H:i"
-TIME_FORMAT = "H:i"
+FORMAT_MODULE_PATH = "icuweb.formats"
 
 LOGGING = {
     "version": 1,

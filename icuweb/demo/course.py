@@ -37,6 +37,7 @@ class Course:
     length: timedelta
     # How far into the stay the patient is if the ward opens with them in it.
     opening_age: timedelta
+    time_in_hospital_before: timedelta | None = None
     destination: str | None = None
     icd10_codes: list[str] = field(default_factory=list)
 

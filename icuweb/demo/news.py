@@ -73,7 +73,9 @@ class News:
 
     def _open(self, stay_id: str, course: Course, *, at: datetime, unit: str, bed: str | None) -> None:
         place = {"hospital": HOSPITAL, "unit": unit, "bed": bed}
-        self.stays.append({"stay_id": stay_id, "admitted_at": at, **place, **course.facts})
+        before = course.time_in_hospital_before
+        times = {"admitted_at": at, "hospital_admitted_at": at - before if before else None}
+        self.stays.append({"stay_id": stay_id, **times, **place, **course.facts})
         self.diagnoses += [
             {"stay_id": stay_id, "system": "icd10", "code": code, "recorded_at": at}
             for code in course.icd10_codes

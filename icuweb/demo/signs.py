@@ -95,5 +95,4 @@ def treatments(ill: Illness) -> Signs:
         "fio2": ill.fio2,
         "oxygen_support": np.select([ill.ventilated, ill.fio2 >= 0.4, ill.fio2 > 0.21], [4, 2, 1]),
         "norepinephrine": ill.norepinephrine,
-        "vasopressor": ill.norepinephrine > 0,
     }

@@ -68,11 +68,12 @@ def _course(number: int, unit: str) -> Course:
     is_new, lacks_labs, falls_silent = number % 7 == 3, number % 13 == 6, number % 17 == 9
     last_hour = min(illness.hours - 1, OLDEST_OPENING_HOURS)
     hours_in = (
-        2 + (number - 3) % 20 + random.random() if is_new else 25 + (last_hour - 25) * random.uniform(0, 0.8)
+        2 + (number - 3) % 20 + random.random() if is_new else 25 + (last_hour - 25) * random.uniform(0, 0.95)
     )
     opening_age = timedelta(hours=min(hours_in, last_hour))
 
-    known = history | {"sepsis": presentation.septic, "antibiotics": presentation.septic}
+    weight = random.lognormal(np.log(78), 0.18)
+    known = history | {"sepsis": presentation.septic, "antibiotics": presentation.septic, "weight": weight}
     at_admission = [Series(name, np.zeros(1), np.array([value])) for name, value in known.items()]
     readings = _table([*at_admission, *_measure(illness, random, with_labs=not lacks_labs)])
     if falls_silent:
@@ -89,8 +90,15 @@ def _course(number: int, unit: str) -> Course:
         "admission_type": presentation.admission_type,
         "admitted_from": "theatre" if presentation.from_theatre else "emergency",
     }
-    length = timedelta(hours=illness.hours)
-    return Course(facts, readings, length, opening_age, illness.destination, list(presentation.icd10_codes))
+    return Course(
+        facts,
+        readings,
+        length=timedelta(hours=illness.hours),
+        opening_age=opening_age,
+        time_in_hospital_before=timedelta(hours=int(random.integers(2, 30))),
+        destination=illness.destination,
+        icd10_codes=list(presentation.icd10_codes),
+    )
 
 
 def _measure(illness: Illness, random: np.random.Generator, *, with_labs: bool) -> Iterator[Series]:

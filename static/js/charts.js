@@ -1,4 +1,4 @@
-// Draws the figures left by {% chart %}. Plotly is large, so it is fetched only when one comes into view.
+// Draws the figures left by {% chart %}. Plotly is large, so it is fetched only when one is shown.
 
 const DEFAULT_HEIGHT = 280;
 
@@ -50,40 +50,29 @@ function loadPlotly({ library: src, skipStyles }) {
 async function draw(plot, { data, layout }) {
   try {
     await loadPlotly(plot.parentElement.dataset);
-    if (!plot.isConnected) return;
-    await Plotly.newPlot(plot, data, { template, ...layout, height: plot.clientHeight }, config);
-    resizes.observe(plot);
+    // Between charts the browser gets to paint and to answer the reader.
+    await new Promise((resume) => setTimeout(resume));
+    if (plot.isConnected) await Plotly.newPlot(plot, data, { template, ...layout, height: plot.clientHeight }, config);
   } catch (error) {
     library = window.Plotly && library;
     plot.textContent = "This chart could not be drawn. Reload the page to try again.";
     plot.removeAttribute("role");
-    throw error;
+    reportError(error);
   }
 }
 
-const waiting = new Map(); // Each plot that has not been in view yet, with its figure.
+const undrawn = new WeakMap(); // Each plot that has not been shown yet, with its figure.
+let drawing = Promise.resolve();
 
-function drawWaiting(plot) {
-  const figure = waiting.get(plot);
-  forget(plot);
-  if (figure) draw(plot, figure);
-}
-
-function forget(plot) {
-  waiting.delete(plot);
-  approaches.unobserve(plot);
-  resizes.unobserve(plot);
-}
-
-const approaches = new IntersectionObserver(
-  (entries) => entries.filter((entry) => entry.isIntersecting).forEach((entry) => drawWaiting(entry.target)),
-  { rootMargin: "100% 0px" },
-);
-
-const resizes = new ResizeObserver((entries) => {
-  for (const { target, contentRect } of entries) {
-    const drawnWidth = target.querySelector("svg")?.clientWidth;
-    if (contentRect.width && Math.abs(contentRect.width - drawnWidth) > 1) Plotly.relayout(target, { autosize: true });
+// A plot gets a width when it is first shown, whether on loading or on opening its tab.
+const widths = new ResizeObserver((entries) => {
+  for (const { target: plot, contentRect } of entries) {
+    if (!contentRect.width) continue;
+    const figure = undrawn.get(plot);
+    if (undrawn.delete(plot)) drawing = drawing.then(() => draw(plot, figure));
+    else if (Math.abs(contentRect.width - plot.querySelector("svg")?.clientWidth) > 1) {
+      Plotly.relayout(plot, { autosize: true });
+    }
   }
 });
 
@@ -92,17 +81,16 @@ function findCharts() {
     const figure = withTokens(plot.previousElementSibling.textContent);
     // Takes its final height now, so that the page does not jump when it is drawn.
     plot.style.height = plot.style.minHeight = `${figure.layout?.height ?? DEFAULT_HEIGHT}px`;
-    waiting.set(plot, figure);
-    approaches.observe(plot);
+    undrawn.set(plot, figure);
+    widths.observe(plot);
   }
 }
 
 findCharts();
-addEventListener("beforeprint", () => [...waiting.keys()].forEach(drawWaiting));
 document.addEventListener("htmx:afterSwap", findCharts);
 document.addEventListener("htmx:oobAfterSwap", findCharts);
 document.addEventListener("htmx:beforeCleanupElement", ({ target }) => {
   if (!target.matches?.(".chart-plot")) return;
-  forget(target);
+  widths.unobserve(target);
   window.Plotly?.purge(target);
 });

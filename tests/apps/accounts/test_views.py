@@ -1,4 +1,7 @@
+from datetime import UTC, datetime
+
 import pytest
+from django.template import Context, Template
 from django.template.loader import render_to_string
 from django.urls import reverse
 
@@ -100,3 +103,9 @@ def test_the_audit_trail_is_filtered_and_paged(administrator_client, django_asse
 
     for unmatched in ({"actor": "nobody"}, {"subject": "\0"}, {"before": "x"}):
         assert "No entries match" in administrator_client.get("/audit/", unmatched).text
+
+
+def test_times_are_written_in_the_sites_zone_on_the_24_hour_clock(settings):
+    settings.TIME_ZONE = "Europe/Madrid"
+    context = Context({"moment": datetime(2026, 7, 2, 13, 4, tzinfo=UTC)})
+    assert Template("{{ moment }}; {{ moment|time }}").render(context) == "2 Jul 2026, 15:04; 15:04"

@@ -29,7 +29,6 @@ def test_any_patient_is_physiologically_possible(number, unit):
         | (pl.col("mean_bp") >= pl.col("systolic_bp"))
         | (pl.col("sedated") > pl.col("ventilated"))
         | ((pl.col("ventilated") == 1) != (pl.col("oxygen_support") == 4))
-        | ((pl.col("vasopressor") == 1) != (pl.col("norepinephrine") > 0))
     )
     assert impossible.is_empty()
 
