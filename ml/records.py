@@ -98,7 +98,7 @@ class Records:
         known_at = np.maximum(time, microseconds(rows["available_at"].fill_null(rows["time"])))
         order = measurement_order(variable, stay + 1, time, value)
         order = order[stay[order] >= 0]
-        runs = np.split(order, np.bincount(variable[order], minlength=len(names)).cumsum()[:-1])
+        runs = np.split(order, np.searchsorted(variable[order], range(1, len(names))))
         return {
             name: Charted(stay[r], time[r], known_at[r], value[r])
             for name, r in zip(names, runs, strict=False)

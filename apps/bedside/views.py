@@ -10,7 +10,7 @@ from apps.bedside.pages.board import Board
 from apps.bedside.pages.census import unit_census
 from apps.bedside.pages.course import course_charts
 from apps.bedside.pages.readings import Readings
-from apps.bedside.pages.risks import risk_panels
+from apps.bedside.pages.risks import panel_to_open, risk_panels
 
 
 @allow(Role.PHYSICIAN)
@@ -26,15 +26,12 @@ def board(request: SignedInRequest) -> HttpResponse:
 def patient(request: SignedInRequest, uuid: UUID) -> HttpResponse:
     stay = open_stay(request, uuid)
     snapshot, panels = getattr(stay, "snapshot", None), risk_panels(stay)
-    asked_for = [panel for panel in panels if panel.outcome.name == request.GET.get("risk")]
     context = {
         "stay": stay,
         "snapshot": snapshot,
         "readings": Readings(stay),
         "panels": panels,
-        "panel": next(
-            iter(asked_for or [p for p in panels if p.prediction.risk is not None] or panels), None
-        ),
+        "panel": panel_to_open(panels, request.GET.get("risk")),
     }
     return render(
         request, "bedside/patient/live.html" if request.htmx else "bedside/patient/page.html", context

@@ -16,6 +16,7 @@ from django.db.models.functions import Coalesce, Now
 from django.utils import timezone
 
 from apps.accounts import audit
+from apps.intake.models import SavedMapping
 from apps.intake.quality import Profile, delivered_records, ledger_report
 from apps.patients.measurements import measurements_write
 from apps.patients.models import Dataset, Delivery, SetAsideRow, Stay
@@ -68,7 +69,7 @@ def files_import(
     progress: Progress | None = None,
 ) -> Receipt:
     """Import opened files. The same contents with the same mapping are taken only once."""
-    source = recognise(files, mapping, settings.TIME_ZONE)
+    source = recognise(files, mapping, settings.TIME_ZONE, SavedMapping.objects.documents())
     dataset, key = dataset_ensure(name=dataset_name), _content_key(source.files, mapping)
     delivery, repeated = delivery_import(
         dataset=dataset, source=source, actor=actor, key=key, progress=progress

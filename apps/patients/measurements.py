@@ -8,6 +8,7 @@ import polars as pl
 
 from apps.patients.models import Delivery, MeasurementSeries
 from apps.patients.sql import copy_in, fetch_binary
+from ml.arrays import rows_at
 from ml.records import MEASUREMENTS, conform
 from ml.sources.corrections import VERSIONED, current_values
 
@@ -73,7 +74,7 @@ def measurement_history(stay_ids: Mapping[int, str], variables: Sequence[str] | 
         {"stay_id": [stay_ids[key] for key in stays], "variable": names, "delivery": deliveries},
         schema={name: VERSIONED[name] for name in ("stay_id", "variable", "delivery")},
     )
-    frame = owners[np.repeat(np.arange(len(rows)), counts)].with_columns(
+    frame = rows_at(owners, np.repeat(np.arange(len(rows)), counts)).with_columns(
         time=np.frombuffer(b"".join(times), "<i8"),
         value=np.frombuffer(b"".join(values), "<f8"),
         available_at=np.frombuffer(b"".join(a or t for a, t in zip(available, times, strict=True)), "<i8"),

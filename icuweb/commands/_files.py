@@ -1,7 +1,6 @@
 """Shared by the commands that read files and write CSV."""
 
 import argparse
-import json
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -22,17 +21,9 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def mapping_in(arguments: argparse.Namespace) -> dict[str, Any] | None:
-    if arguments.mapping is None:
-        return None
-    try:
-        mapping = json.loads(arguments.mapping.read_bytes())
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{arguments.mapping} is not valid JSON: {error}") from error
-    if not isinstance(mapping, dict):
-        raise InputError(
-            f"{arguments.mapping} is not a mapping; `icuweb mapping PATH` prints one to start from."
-        )
-    return mapping
+    from ml.sources.tabular.mapping import read_mapping_file
+
+    return read_mapping_file(arguments.mapping) if arguments.mapping else None
 
 
 def records_in(arguments: argparse.Namespace) -> "Iterator[Records]":

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from ml.arrays import encode, measurement_order, microseconds
+from ml.arrays import encode, measurement_order, microseconds, rows_at
 from ml.records import DIAGNOSES, STAYS, Records, conform, part_numbers
 from ml.sources.check_diagnoses import check_diagnoses
 from ml.sources.check_readings import ReadingJudge
@@ -16,6 +16,7 @@ from ml.sources.check_stays import STATEMENTS, check_stays, fold_stays, with_pos
 from ml.sources.checks import SET_ASIDE, set_aside
 from ml.sources.corrections import DELIVERED
 from ml.sources.ledger import Ledger
+from ml.sources.read_ahead import read_ahead
 from ml.sources.source import DIAGNOSIS_ROWS, READINGS, Relative, Source
 from ml.sources.spool import Spool
 
@@ -33,6 +34,7 @@ class Extract:
     def __init__(self, source: Source, earlier: pl.DataFrame, scratch: Path) -> None:
         self.source = source
         self.ledger = Ledger()
+        self._ahead = read_ahead if source.files else iter
         self._measurements = Spool(scratch / "measurements", DELIVERED)
         self._set_aside = Spool(scratch / "set-aside", SET_ASIDE)
 
@@ -47,7 +49,7 @@ class Extract:
 
     def read_measurements(self, progress: Progress | None) -> None:
         judge = ReadingJudge(self.stays)
-        for batch in self.source.readings(self.stays):
+        for batch in self._ahead(iter(self.source.readings(self.stays))):
             self.ledger.measurements.read += batch.height
             mapped = self._without_unmapped(conform(batch, _CODED_READINGS))
             if mapped.height:
@@ -60,6 +62,9 @@ class Extract:
 
         The ledger is complete after the last.
         """
+        return self._ahead(self._measurement_parts())
+
+    def _measurement_parts(self) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
         tally = self.ledger.measurements
         tally.stored = tally.duplicates = 0
         stays = with_possible_follow_up(self.stays)
@@ -167,7 +172,7 @@ def _ordered_and_distinct(rows: pl.DataFrame) -> pl.DataFrame:
         candidates = rows[order[alike]].with_columns(position=alike).sort("available_at")
         same = pl.struct(pl.exclude("available_at", "position"))
         order = np.delete(order, candidates.filter(~same.is_first_distinct())["position"].to_numpy())
-    return rows[order]
+    return rows_at(rows, order)
 
 
 @contextmanager

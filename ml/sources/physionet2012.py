@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from ml.arrays import encode
+from ml.arrays import encode, rows_at
 from ml.errors import InputError
 from ml.sources.files import SourceFile
 from ml.sources.source import DIAGNOSIS_ROWS, EPOCH
@@ -121,8 +121,8 @@ def _read_series(files: Sequence[SourceFile], stay_ids: Sequence[str]) -> pl.Dat
     minutes = pl.col("Hours") * 60 + pl.col("Minutes")
     return pl.concat(
         [
-            owners.cast(pl.Categorical())[record[kept]],
-            codes.cast(pl.Categorical())[parameter[kept]],
+            rows_at(owners.cast(pl.Categorical()), record[kept]),
+            rows_at(codes.cast(pl.Categorical()), parameter[kept]),
             rows.filter(kept).select(
                 time=pl.lit(EPOCH) + pl.duration(minutes=minutes), value="Value", line=line[kept]
             ),

@@ -53,7 +53,13 @@ def course_charts(stay: Stay, *, whole_stay: bool) -> dict[str, list[Chart]]:
         entry = variable(names[0])
         traces = [_trace(name, window, end, is_main=name == names[0]) for name, window in windows.items()]
         layout: dict[str, Any] = {"height": 150, "showlegend": False, "hovermode": "x unified"}
-        layout["xaxis"] = {"type": "date", "range": span, "nticks": 5, "hoverformat": "%-d %b, %H:%M"}
+        layout["xaxis"] = {
+            "type": "date",
+            "range": span,
+            "nticks": 5,
+            "tickformat": "%-d %b" if hours > 60 else "%a %H:%M",
+            "hoverformat": "%-d %b, %H:%M",
+        }
         layout["yaxis"] = {"nticks": 5}
         if entry.normal and entry.normal[0] < entry.normal[1]:
             band = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "layer": "below", "line": {"width": 0}}

@@ -57,3 +57,12 @@ def risk_panels(stay: Stay) -> list[RiskPanel]:
         for name, outcome in OUTCOMES.items()
         if (prediction := by_slot.get((name, False)) or by_slot.get((name, True)))
     ]
+
+
+def panel_to_open(panels: list[RiskPanel], asked_for: str | None) -> RiskPanel | None:
+    """The one asked for, or else the known risk that rests on the most of the stay."""
+    return max(
+        panels,
+        key=lambda p: (p.outcome.name == asked_for, p.prediction.risk is not None and p.outcome.hours),
+        default=None,
+    )

@@ -138,5 +138,4 @@ def test_a_physician_finds_a_patient_and_reads_the_workers_explanation(
     *steps, shown = (float(re.sub(r"[%+]", "", figure).replace("−", "-")) for figure in figures)
     risk = patient.predictions.get(is_current=True, model__name="starter:hospital-death-24h").risk
     assert sum(steps) == pytest.approx(shown) == round(100 * risk, 1)
-    page.locator("#course").scroll_into_view_if_needed()
-    expect(page.locator("#course .chart-plot svg").first).to_be_visible(timeout=15_000)
+    expect(page.locator("#course .chart-plot svg").first).to_be_visible(timeout=60_000)

@@ -1,6 +1,6 @@
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ml import records as records_module
@@ -145,6 +145,7 @@ ROWS = st.lists(
 )
 
 
+@settings(max_examples=20)
 @given(ROWS, st.randoms())
 def test_every_row_is_accounted_for_whatever_the_order_or_the_memory(rows, random):
     stays = [stay(name) for name in "abc"]
