@@ -93,8 +93,8 @@ class ModelContents(models.Model):
         return f"contents of {self.version}"
 
 
-class TrainingRun(models.Model):
-    """A request to train, as a worker carries it out."""
+class Job(models.Model):
+    """Work that someone asked for and a worker carries out. `apps.registry.runs` changes its state."""
 
     class State(models.TextChoices):
         WAITING = "waiting"
@@ -107,18 +107,28 @@ class TrainingRun(models.Model):
     UNFINISHED = (State.WAITING, State.RUNNING)
 
     uuid = models.UUIDField(default=uuid4, unique=True, editable=False)
+    state = models.CharField(max_length=20, choices=State, default=State.WAITING)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    log = models.TextField(blank=True)
+    problem = models.TextField(blank=True)
+    requested_at = models.DateTimeField(auto_now_add=True)
+    requested_by = models.CharField(max_length=200)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def is_unfinished(self) -> bool:
+        return self.state in self.UNFINISHED
+
+
+class TrainingRun(Job):
     name = models.CharField(max_length=100)
     outcome = models.CharField(max_length=100)
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="training_runs")
     # The fields of `ml.learners.method.Settings`.
     settings = models.JSONField()
-    state = models.CharField(max_length=20, choices=State, default=State.WAITING)
-    attempts = models.PositiveSmallIntegerField(default=0)
-    log = models.TextField(blank=True)
-    problem = models.TextField(blank=True)
     version = models.OneToOneField(ModelVersion, models.CASCADE, null=True, blank=True, related_name="run")
-    requested_at = models.DateTimeField(auto_now_add=True)
-    requested_by = models.CharField(max_length=200)
 
     class Meta:
         ordering = ["-requested_at"]
@@ -135,7 +145,3 @@ class TrainingRun(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("registry:run", args=[self.uuid])
-
-    @property
-    def is_unfinished(self) -> bool:
-        return self.state in self.UNFINISHED

@@ -1,6 +1,9 @@
 """Training in the background: a run's changes of state. The fitting itself is in `training`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
+from typing import Any
 
 from celery import current_app
 from django.db import transaction
@@ -11,8 +14,9 @@ from django.utils import timezone
 from apps.accounts import audit
 from apps.patients.models import Dataset
 from apps.patients.sql import lock_until_commit
-from apps.registry.models import TrainingRun
+from apps.registry.models import Job, TrainingRun
 from apps.registry.services import check_model_name
+from ml.errors import InputError
 from ml.learners.method import Settings
 
 # A run that stops its worker twice, say by running out of memory, would do so for ever.
@@ -35,28 +39,43 @@ def run_request(
     return run
 
 
-def run_start(*, run: TrainingRun) -> bool:
+def run_start(*, run: Job) -> bool:
     """Whether there is anything to do: a task can be delivered again after its worker was stopped."""
     if run.attempts >= _MOST_ATTEMPTS:
         problem = "The worker stopped twice during this run; it may have run out of memory."
-        run_fail(run=run, state=TrainingRun.State.CRASHED, problem=problem)
-    is_started = unfinished(run).update(state=TrainingRun.State.RUNNING, attempts=F("attempts") + 1)
+        run_fail(run=run, state=Job.State.CRASHED, problem=problem)
+    is_started = unfinished(run).update(state=Job.State.RUNNING, attempts=F("attempts") + 1)
     if is_started and run.attempts:
         run_log(run=run, message="The worker was stopped. Starting again.")
     return bool(is_started)
 
 
-def run_log(*, run: TrainingRun, message: str) -> None:
+def run_log(*, run: Job, message: str) -> None:
     line = f"{timezone.localtime():%H:%M:%S}  {message}\n"
     unfinished(run).update(log=Concat("log", Value(line), output_field=TextField()))
 
 
 @transaction.atomic
-def run_fail(*, run: TrainingRun, state: TrainingRun.State, problem: str) -> None:
+def run_fail(*, run: Job, state: Job.State, problem: str) -> None:
     if unfinished(run).update(state=state, problem=problem):
         audit.record(actor=run.requested_by, action=f"training.{state}", subjects=[run.uuid])
 
 
-def unfinished(run: TrainingRun) -> QuerySet[TrainingRun]:
+@contextmanager
+def failures_recorded(run: Job) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        run_fail(run=run, state=Job.State.REFUSED, problem=str(error))
+    except Exception as error:
+        # An exception's own text could quote a patient's values.
+        problem = (
+            f"The work stopped on an unexpected {type(error).__name__}; the worker's log has the details."
+        )
+        run_fail(run=run, state=Job.State.CRASHED, problem=problem)
+        raise
+
+
+def unfinished(run: Job) -> QuerySet[Any]:
     """The run's row, if it can still change."""
-    return TrainingRun.objects.filter(pk=run.pk, state__in=TrainingRun.UNFINISHED)
+    return type(run)._default_manager.filter(pk=run.pk, state__in=Job.UNFINISHED)

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from ml.evaluation.metrics import FEWEST_TO_ESTIMATE, rarer_count
+from ml.evaluation.wording import METRICS
 
 RESAMPLES = 1000
 ACCURACY_THRESHOLD = 0.5
@@ -38,6 +39,8 @@ class Bootstrap:
 
     def draws(self, risks: np.ndarray, ranking: np.ndarray | None = None) -> dict[str, Draws]:
         """`ranking` orders the stays for AUROC and AUPRC, if something other than the risks does."""
+        if not len(risks):
+            return dict.fromkeys(METRICS, np.full(len(self.counts), np.nan))
         ranking = risks if ranking is None else ranking
         order = np.argsort(-ranking)
         tie_ends = np.flatnonzero(np.diff(ranking[order], append=-np.inf))
@@ -47,7 +50,7 @@ class Bootstrap:
             _metrics(self.counts[start : start + _AT_ONCE].take(order, axis=1), labels, tie_ends, per_stay)
             for start in range(0, len(self.counts), _AT_ONCE)
         ]
-        return dict(zip(("auroc", "auprc", "accuracy", "brier"), np.hstack(blocks), strict=True))
+        return dict(zip(METRICS, np.hstack(blocks), strict=True))
 
     def estimate(self, draws: Draws) -> dict[str, float | None]:
         """The value with its 95% interval and quartiles, which are None when the stays are too few."""

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import xgboost
+from xgboost.callback import EarlyStopping
 
 from ml.clinical.catalogue import variable
 from ml.evaluation.splits import usable_folds
@@ -24,6 +25,7 @@ _FOLDS = 3
 _MOST_TREES = 3000
 # Patience is this much learning, so that slow and fast rates get the same chance to improve.
 _PATIENCE = 1.5
+_LEAST_GAIN = 5e-4
 _BINS = 48
 
 
@@ -99,7 +101,7 @@ def _tune(examples: Examples, data: xgboost.DMatrix, seed: int) -> Tuning:
             data,
             _MOST_TREES,
             folds=folds,
-            early_stopping_rounds=round(_PATIENCE / rate),
+            callbacks=[EarlyStopping(rounds=round(_PATIENCE / rate), min_delta=_LEAST_GAIN)],
             as_pandas=False,
         )
         losses = history["test-logloss-mean"]

@@ -13,7 +13,7 @@ from ml.evaluation.metrics import rarer_count
 from ml.evaluation.report import Trial, plain, report
 from ml.evaluation.splits import holdout
 from ml.features.engine import Feature
-from ml.learners.method import Settings
+from ml.learners.method import Fit, Settings
 from ml.learners.registry import STUDY_METHODS, find_method
 from ml.models.examples import Examples, Watcher, gather_examples
 from ml.models.model import RiskModel
@@ -41,7 +41,10 @@ def fit_model(examples: Examples, settings: Settings) -> RiskModel:
     examples = examples.without_empty_columns()
     if not examples.features:
         raise InputError(f"The eligible stays have none of the inputs of the method {settings.method}.")
-    fit = find_method(settings.method).fit(examples, settings)
+    return model_of(examples, settings, find_method(settings.method).fit(examples, settings))
+
+
+def model_of(examples: Examples, settings: Settings, fit: Fit) -> RiskModel:
     card = {
         "method": settings.method,
         "settings": asdict(settings),

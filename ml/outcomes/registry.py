@@ -9,8 +9,12 @@ _IN_HOSPITAL = "before leaving hospital"
 OUTCOMES = {
     outcome.name: outcome
     for outcome in (
-        HospitalDeath("hospital-death-24h", "Hospital death, day 1", _IN_HOSPITAL, "all ICU patients", 24),
-        HospitalDeath("hospital-death-48h", "Hospital death, day 2", _IN_HOSPITAL, "all ICU patients", 48),
+        HospitalDeath(
+            "hospital-death-24h", "Hospital death, from first 24 h", _IN_HOSPITAL, "all ICU patients", 24
+        ),
+        HospitalDeath(
+            "hospital-death-48h", "Hospital death, from first 48 h", _IN_HOSPITAL, "all ICU patients", 48
+        ),
         OneYearDeath(
             "one-year-death", "One-year death", "within a year of ICU admission", "all ICU patients", 24
         ),
