@@ -1,5 +1,6 @@
 """The parts of a score's table: items, each worth the most points that any of its criteria earns."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -23,22 +24,29 @@ class Criterion:
         *,
         when: str = "",
         optional: bool = False,
+        expected_after_hours: float = math.inf,
         names: tuple[str, ...] = (),
         uses: tuple[str, ...] = (),
     ) -> None:
         """`bands` is text for `Bands.parse`, or the names and points of the values 0, 1, 2...
 
         A criterion that applies only `when` something holds, or is `optional`, is not missing without a
-        reading. `uses` names the catalogue variables behind it, if `variable` is not the whole story.
+        reading until the stay has lasted `expected_after_hours`. `uses` names the catalogue variables behind
+        it, if `variable` is not the whole story.
         """
         name = variable if isinstance(variable, str) else None
         self.variable = catalogue.variable(variable) if isinstance(variable, str) else variable
         self.bands = Bands.parse(bands) if isinstance(bands, str) else Bands.of_levels(list(bands.values()))
         self.is_choice = not isinstance(bands, str)
-        self.labels = list(names or (bands if self.is_choice else self.bands.labels))
+        self.labels = list(names or (bands if self.is_choice else map(_in_words, self.bands.labels)))
         self.read = read or (lambda period: period.readings(self.variable.name))
         self.when, self.optional = when, optional or bool(when)
+        self.expected_after_hours = expected_after_hours if self.optional else -math.inf
         self.uses = (name, *uses) if name else uses
+
+
+def _in_words(label: str) -> str:
+    return "none" if label == "≤0" else label
 
 
 def treatment(name: str, points: int) -> Criterion:

@@ -33,7 +33,12 @@ LODS = Score(
         ),
         Item(
             Criterion("bilirubin", "<2: 0, >=2: 1"),
-            Criterion("prothrombin_time", "<=15: 0, >15: 1", when="against a control of 12 s"),
+            Criterion(
+                "prothrombin_time",
+                "<=15: 0, >15: 1",
+                when="against a control of 12 s",
+                expected_after_hours=0,
+            ),
             Criterion("prothrombin_activity", "<25: 1, >=25: 0", when="if reported so"),
             label="Liver",
         ),

@@ -1,4 +1,4 @@
-"""The National Early Warning Score 2. A value between two printed bands goes to the higher-valued one."""
+"""The National Early Warning Score 2. Upper limits are inclusive, so 36.05 °C is in the band of 36.1."""
 
 from ml.clinical.catalogue import Variable
 from ml.clinical.scores.items import Criterion, Item, item, readings_of, where

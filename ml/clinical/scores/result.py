@@ -7,6 +7,7 @@ import numpy as np
 from ml.arrays import Integers
 from ml.clinical.scores.items import Criterion, Item
 from ml.clinical.scores.period import Mask, Period
+from ml.features.series import HOUR
 
 
 class Finding:
@@ -16,6 +17,7 @@ class Finding:
         self.criterion = criterion
         self.readings = readings = criterion.read(period)
         self.found = period.has(readings)
+        self.expected = period.seconds_in_icu >= criterion.expected_after_hours * HOUR
         self.points = np.zeros(len(period), np.int64)
         if len(readings):
             self.band = criterion.bands.band(readings.value)
@@ -49,9 +51,8 @@ class ItemResult:
     def complete(self) -> Mask:
         """Whether nothing that was left unmeasured could have raised the points."""
         needed = [
-            finding.found | (self.points >= finding.criterion.bands.maximum)
+            finding.found | ~finding.expected | (self.points >= finding.criterion.bands.maximum)
             for finding in self.findings
-            if not finding.criterion.optional
         ]
         return np.logical_and.reduce([self.found, *needed])
 

@@ -71,7 +71,7 @@ def _line(finding: Finding, row: int, moment: int) -> Json:
         "label": criterion.variable.label,
         "unit": criterion.variable.unit,
         "when": criterion.when,
-        "optional": criterion.optional,
+        "optional": not finding.expected[row],
         "bands": [list(band) for band in zip(criterion.labels, criterion.bands.points, strict=True)],
         "band": None,
         "reading": "",

@@ -33,7 +33,7 @@ def _needs_renal_replacement(period: Period) -> Series:
     creatinine, potassium, ph, bicarbonate = (values.at(times, _TOGETHER_HOURS) for values in series)
     failing = (creatinine > 1.2) | (rate_per_kilogram(period, 6).at(times, within_hours=6) < 0.3)
     deranged = (potassium >= 6) | ((ph <= 7.2) & (bicarbonate <= 12))
-    return positive(times.with_values(1.0 * (failing & deranged)))
+    return positive(times.with_values((failing & deranged).astype(float)))
 
 
 _RESPIRATION = Item(

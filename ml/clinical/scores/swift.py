@@ -2,7 +2,7 @@
 
 from ml.clinical.catalogue import Variable
 from ml.clinical.scores.items import Criterion, Item, Note, item
-from ml.clinical.scores.period import DAY
+from ml.clinical.scores.period import DAY, Mask, Period
 from ml.clinical.scores.readings.admission import admission_level
 from ml.clinical.scores.readings.breathing import WITHOUT_FIO2, pf_ratio
 from ml.clinical.scores.readings.consciousness import gcs_item
@@ -10,6 +10,12 @@ from ml.clinical.scores.score import Grade, Score
 
 _SOURCES = {"emergency": 0, "ward": 1, "step_down": 1, "other_hospital": 1, "theatre": 2, "icu": 2, "home": 2}
 _source = admission_level("admitted_from", _SOURCES)
+
+
+def _from_elsewhere(period: Period) -> Mask:
+    source = _source(period)
+    return period.has(source[source.value == _SOURCES["theatre"]])
+
 
 SWIFT = Score(
     "swift",
@@ -24,10 +30,7 @@ SWIFT = Score(
                 _source,
             ),
             notes=(
-                Note(
-                    "The published table has no row for this source, such as theatre.",
-                    lambda period: period.has(_source(period)[_source(period).value == 2]),
-                ),
+                Note("The published table has no row for this source, such as theatre.", _from_elsewhere),
             ),
         ),
         Item(
@@ -42,6 +45,7 @@ SWIFT = Score(
         gcs_item("<=7: 24, <=10: 14, <=14: 6, >14: 0"),
         item("paco2", "<=45: 0, >45: 5"),
     ),
-    grades=(Grade("High risk", 15, "warning"), Grade("Low risk", 0)),
+    # No "low risk": a patient who is nowhere near fit to leave can have few points.
+    grades=(Grade("High risk", 15, "warning"),),
     remark="Readmission or unexpected death, were the patient to leave now. High risk is 15 or more.",
 )

@@ -64,7 +64,7 @@ def _fio2_has_lapsed(period: Period, readings: Series) -> Mask:
     device, fio2 = period.view.series("oxygen_support"), period.view.series("fio2")
     is_low_flow = device.value == _LOW_FLOW
     moves = device[is_low_flow & (np.roll(last_of_row(device), 1) | ~np.roll(is_low_flow, 1))]
-    moved, charted = (s.with_values(1.0 * s.seconds).at(readings) for s in (moves, fio2))
+    moved, charted = (s.with_values(s.seconds.astype(float)).at(readings) for s in (moves, fio2))
     return charted < moved - _SAME_CHARTING
 
 
@@ -101,7 +101,7 @@ def sf_ratio_without_gas(period: Period) -> Series:
 @shared
 def _ventilation(period: Period) -> Series:
     support = period.in_force(_support(period))
-    return support.with_values(1.0 * (support.value >= _NON_INVASIVE))
+    return support.with_values((support.value >= _NON_INVASIVE).astype(float))
 
 
 def _never_ventilated(period: Period) -> Series:

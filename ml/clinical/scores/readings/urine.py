@@ -44,7 +44,9 @@ def _scaled_day(period: Period) -> Series:
 
 
 def urine_over_full_day(bands: str) -> Criterion:
-    return Criterion(_DAILY, bands, _full_day, when="over a full 24 h", uses=(_URINE.name,))
+    return Criterion(
+        _DAILY, bands, _full_day, when="over a full 24 h", expected_after_hours=24, uses=(_URINE.name,)
+    )
 
 
 def urine_scaled_to_day(bands: str) -> Criterion:
@@ -90,4 +92,11 @@ def urine_rate(hours: int, bands: str) -> Criterion:
         return period.taken(rate_per_kilogram(period, hours), _URINE.fresh_hours).known()
 
     rate = Variable("urine_rate", _URINE.label, _URINE.group, "mL/kg/h", normal=(1, 100), decimals=2)
-    return Criterion(rate, bands, read, when=f"over {hours} h", uses=(_URINE.name, "weight"))
+    return Criterion(
+        rate,
+        bands,
+        read,
+        when=f"over {hours} h",
+        expected_after_hours=2 * hours,
+        uses=(_URINE.name, "weight"),
+    )

@@ -1,7 +1,5 @@
 """Made-up patients. A variable is given as one value at hour 1, or as {hour: value}."""
 
-from datetime import UTC, datetime, timedelta
-
 import polars as pl
 
 from ml.clinical.scores.period import Period
@@ -9,12 +7,7 @@ from ml.clinical.scores.registry import SCORES
 from ml.clinical.scores.sheet import sheets
 from ml.features.asof import AsOf
 from ml.records import MEASUREMENTS, STAYS, Records, conform
-
-ADMITTED = datetime(2024, 3, 1, 8, tzinfo=UTC)
-
-
-def at(hour):
-    return ADMITTED + timedelta(hours=hour)
+from tests.support.charts import ADMITTED, at
 
 
 def hourly(millilitres, hours=24):

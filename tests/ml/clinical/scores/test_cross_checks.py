@@ -58,8 +58,9 @@ def test_items_and_totals_agree_with_mimic_code(open_data, demo, key):
 
     totals = theirs[name].to_numpy()
     correlation = np.corrcoef(ours.total, totals)[0, 1]
+    gap = ours.total - totals
     print(
         f"\n{demo} {key}: items {np.mean(list(agreement.values())):.1%},"
-        f" totals {np.mean(ours.total == totals):.0%}, mean difference {np.mean(ours.total - totals):+.1f}, r {correlation:.2f}"
+        f" totals {np.mean(gap == 0):.0%}, mean gap {gap.mean():+.1f}, r {correlation:.2f}"
     )
     assert correlation >= 0.89

@@ -6,7 +6,8 @@ A line reads from low values to high: `1 [36 0 38] 2` is 1 point below 36, 0 fro
 import pytest
 
 from ml.clinical.scores.registry import SCORES
-from tests.ml.clinical.scores.patients import at, hourly, records_of, view_of
+from tests.ml.clinical.scores.patients import hourly, records_of, view_of
+from tests.support.charts import at
 
 STEP = 1e-3
 

@@ -5,7 +5,8 @@ from math import exp, log
 import pytest
 
 from ml.clinical.scores.registry import SCORES
-from tests.ml.clinical.scores.patients import at, hourly, sheet, total
+from tests.ml.clinical.scores.patients import hourly, sheet, total
+from tests.support.charts import at
 
 
 def percent(scored):

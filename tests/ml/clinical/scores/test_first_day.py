@@ -1,7 +1,8 @@
 from datetime import UTC, datetime, timedelta
 
 from ml.clinical.scores.first_day import first_day, first_day_totals
-from tests.ml.clinical.scores.patients import at, hourly, records_of
+from tests.ml.clinical.scores.patients import hourly, records_of
+from tests.support.charts import at
 
 
 def test_the_first_day_ends_with_the_stay_if_that_is_sooner():

@@ -3,7 +3,8 @@
 import pytest
 
 from ml.clinical.scores.registry import SCORES
-from tests.ml.clinical.scores.patients import at, hourly, item, records_of, sheet, total, view_of
+from tests.ml.clinical.scores.patients import hourly, item, records_of, sheet, total, view_of
+from tests.support.charts import at
 
 INTUBATED = {"gcs_eye": {3: 1}, "gcs_motor": {3: 1}}
 CHARTED_AS_ONE = {**INTUBATED, "gcs_verbal": {3: 1}, "gcs_verbal_untestable": {3: 1}}
@@ -158,6 +159,10 @@ def test_bladder_irrigant_is_not_urine():
 def test_a_urine_chart_begun_late_or_given_up_is_not_oliguria(key, entries):
     assert total(key, 72, True, urine_output=entries, weight=80) == 0
     assert total(key, 72, urine_output=entries, weight=80) == 0
+
+
+def test_the_kidney_is_incomplete_without_urine_once_a_day_has_passed():
+    assert [item("sofa", "Kidney", hour, creatinine=1)["complete"] for hour in (23, 24)] == [True, False]
 
 
 def test_oliguria_counts_on_later_days():
