@@ -103,8 +103,8 @@ def _counts(stays: QuerySet[Stay]) -> Any:
             stays=Count("pk"),
             patients=Count("admission__patient", distinct=True),
             units=Count("unit", distinct=True),
-            deaths=Count("pk", filter=Q(admission__hospital_death=True)),
-            unknown=Count("pk", filter=Q(admission__hospital_death=None)),
+            deaths=Count("pk", filter=Q(admission__died=True)),
+            unknown=Count("pk", filter=Q(admission__died=None)),
         )
     )
 

@@ -100,9 +100,8 @@ def _layout(sample: Sample) -> Layout:
         return "diagnoses"
     if has("time") and (measured or (identified and not has("admitted_at"))):
         return "wide"
-    return (
-        "stays" if identified or sum(map(is_familiar, sample.columns)) > 2 or has("admitted_at") else "unused"
-    )
+    familiar = sum(map(is_familiar, sample.columns)) + ("id" in map(name_key, sample.columns))
+    return "stays" if identified or has("admitted_at") or familiar > 1 else "unused"
 
 
 def _stay_identifier(sample: Sample, samples: Sequence[Sample]) -> str | None:
