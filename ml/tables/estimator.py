@@ -1,6 +1,7 @@
 """What the table learners share as scikit-learn classifiers."""
 
 from collections.abc import Sequence
+from copy import copy
 from numbers import Integral
 from typing import Self
 
@@ -24,14 +25,23 @@ _AS_FEATURES = {"dtype": np.float32, "ensure_all_finite": "allow-nan"}
 class PointsClassifier(ClassifierMixin, BaseEstimator):
     """After `fit`, `table_` scores the columns of X that `support_` lists."""
 
-    terms: int | None
+    terms: int
     max_variables: int | None
     max_points: int
     columns: Sequence[Column] | None
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         matrix, labels, columns = self._checked(X, y)
-        return self._adopt(self._learn(matrix, labels, columns), matrix, labels)
+        return self._adopt(self._learn(matrix, labels, columns, [self.terms])[0], matrix, labels)
+
+    def fit_sizes(self, X: ArrayLike, y: ArrayLike, sizes: Sequence[int]) -> list[Self]:
+        """A fitted copy for each of these rising numbers of terms, at little more than the cost of one."""
+        shared = copy(self)
+        matrix, labels, columns = shared._checked(X, y)
+        return [
+            copy(shared).set_params(terms=size)._adopt(bands, matrix, labels)
+            for size, bands in zip(sizes, self._learn(matrix, labels, columns, sizes), strict=True)
+        ]
 
     def totals(self, X: ArrayLike) -> Integers:
         check_is_fitted(self)
@@ -54,7 +64,10 @@ class PointsClassifier(ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_class = False
         return tags
 
-    def _learn(self, matrix: Matrix, labels: Floats, columns: Sequence[Column]) -> dict[int, Bands]:
+    def _learn(
+        self, matrix: Matrix, labels: Floats, columns: Sequence[Column], sizes: Sequence[int]
+    ) -> list[dict[int, Bands]]:
+        """For each size, the bands of the columns that score."""
         raise NotImplementedError
 
     def _checked(self, X: ArrayLike, y: ArrayLike) -> tuple[Matrix, Floats, Sequence[Column]]:

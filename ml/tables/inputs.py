@@ -1,10 +1,11 @@
 """Which features a table may use, and what the catalogue knows about each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from ml.clinical.catalogue import SITE_PREFIX, STAY_FACTS, variable
+from ml.errors import InputError
 from ml.features.engine import Feature
 from ml.models.examples import Examples
 from ml.models.requirements import measured
@@ -37,6 +38,11 @@ def may_use(name: str) -> bool:
     if name in STAY_FACTS:
         return name in FACTS
     return name not in _NOT_SEVERITY and variable(name).group not in _UNUSED_GROUPS
+
+
+def reads_a_measurement(chosen: Iterable[Feature]) -> bool:
+    """No model gives a risk from age and admission facts alone."""
+    return any(feature.variable not in STAY_FACTS for feature in chosen)
 
 
 def features(outcome: Outcome, variables: Sequence[str]) -> list[Feature]:
@@ -74,6 +80,8 @@ def usable(examples: Examples) -> tuple[Examples, list[str]]:
                 "breathing unaided, so its points would not hold for a ventilated patient."
             )
     kept = [f for f in examples.features if f.variable not in left_out and present[f.variable].any()]
+    if not kept:
+        raise InputError(" ".join([*left_out.values(), "These stays have none of the variables allowed."]))
     return examples.columns(kept), list(left_out.values())
 
 

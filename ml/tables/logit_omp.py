@@ -39,7 +39,10 @@ class _Pursuit:
 
     def add(self, terms: Sequence[int]) -> None:
         for term in terms:
-            left = self._overlap(term) - self._coordinates[:, term] @ self._coordinates
+            left = (
+                self._thresholds.sums(self._ones, within=term)
+                - self._coordinates[:, term] @ self._coordinates
+            )
             if left[term] > _TINY:
                 self._coordinates = np.vstack([self._coordinates, left / np.sqrt(left[term])])
                 self.terms.append(term)
@@ -64,20 +67,17 @@ class _Pursuit:
         explained = self._with_residual[terms] @ np.linalg.solve(left, self._with_residual[terms])
         return float(explained - len(terms) * self._labels.var())
 
-    def _overlap(self, term: int) -> Floats:
-        return self._thresholds.sums(self._ones, within=term)
-
 
 class LogitOMPClassifier(PointsClassifier):
     """A table of up to `terms` thresholds from k-means `clusters`, with weights rounded to `max_points`.
 
-    With `max_variables` it is group-sparse: it adds a whole variable at a time. The `terms` are then chosen
-    within those variables, or all their thresholds are kept if `terms` is None.
+    With `max_variables` it is group-sparse: it adds a whole variable at a time, and then chooses the
+    `terms` within those variables.
     """
 
     def __init__(
         self,
-        terms: int | None = DEFAULT_TERMS,
+        terms: int = DEFAULT_TERMS,
         *,
         max_variables: int | None = None,
         max_points: int = 10,
@@ -90,20 +90,21 @@ class LogitOMPClassifier(PointsClassifier):
         self.clusters = clusters
         self.columns = columns
 
-    def _learn(self, matrix: Matrix, labels: Floats, columns: Sequence[Column]) -> dict[int, Bands]:
+    def _learn(
+        self, matrix: Matrix, labels: Floats, columns: Sequence[Column], sizes: Sequence[int]
+    ) -> list[dict[int, Bands]]:
         thresholds = Thresholds(matrix, columns, self._sides, inclusive=True)
         allowed = np.ones(len(thresholds), bool)
         if self.max_variables is not None:
             allowed = _pursue_variables(thresholds, labels, self.max_variables)
-        pursuit = _Pursuit(thresholds, labels)
-        if self.terms is None:
-            pursuit.add(np.flatnonzero(allowed).tolist())
-        while len(pursuit.terms) < (self.terms or 0) and (term := pursuit.best_term(allowed)) is not None:
-            pursuit.add([term])
-        scaled = pursuit.weights / np.abs(pursuit.weights).max(initial=_TINY) * self.max_points
-        # A term that was asked for by number is never rounded away.
-        points = np.sign(scaled) * np.maximum(np.abs(scaled).round(), self.terms is not None)
-        return thresholds.fold(pursuit.terms, points.astype(int))
+        pursuit, tables = _Pursuit(thresholds, labels), []
+        for size in sizes:
+            while len(pursuit.terms) < size and (term := pursuit.best_term(allowed)) is not None:
+                pursuit.add([term])
+            scaled = pursuit.weights / np.abs(pursuit.weights).max(initial=_TINY) * self.max_points
+            points = np.sign(scaled) * np.maximum(np.abs(scaled).round(), 1)
+            tables.append(thresholds.fold(pursuit.terms, points.astype(int)))
+        return tables
 
     def _sides(self, values: np.ndarray, column: Column) -> list[Side]:
         return [(cut, False) for cut in cluster_cuts(values, column.decimals, self.clusters).tolist()]
@@ -120,10 +121,9 @@ def _pursue_variables(thresholds: Thresholds, labels: Floats, count: int) -> np.
     return chosen
 
 
+def learner(settings: Settings) -> LogitOMPClassifier:
+    return LogitOMPClassifier(settings.terms or DEFAULT_TERMS, max_variables=settings.max_variables)
+
+
 def fit(examples: Examples, settings: Settings) -> Fit:
-    terms = settings.terms or max(DEFAULT_TERMS, 2 * (settings.max_variables or 0))
-    return fit_table(
-        examples,
-        settings,
-        lambda columns: LogitOMPClassifier(terms, max_variables=settings.max_variables, columns=columns),
-    )
+    return fit_table(learner(settings), examples, settings)

@@ -16,7 +16,7 @@ def concordance(totals: Integers, risks: np.ndarray) -> float:
 def search_points(indicators: np.ndarray, weights: Floats, risks: Floats, most: int) -> Integers:
     """Points from 1 to `most` that rank these risks best: the best rounding, then a point up or down."""
     by_term = np.ascontiguousarray(indicators.T)
-    scaled = np.outer(np.linspace(1, most + 2, _SCALES), weights / weights.max())
+    scaled = np.outer(np.linspace(1, most + 2, _SCALES), weights / weights.max(initial=1e-12))
     roundings = np.unique(scaled.round().clip(1, most).astype(np.int64), axis=0)
     points = max(roundings, key=lambda rounding: concordance(rounding @ by_term, risks))
     totals = points @ by_term

@@ -1,11 +1,8 @@
 """The `score-table` method: swap search towards a boosted teacher, then a search over whole points."""
 
 from collections.abc import Sequence
-from copy import copy
-from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from ml.arrays import Floats
@@ -25,7 +22,7 @@ from ml.tables.search import TermSearch
 from ml.tables.teacher import teach
 from ml.tables.thresholds import Side, Thresholds
 
-__all__ = ["ScoreTableClassifier", "believable_sides", "features", "fit", "search_tables"]
+__all__ = ["ScoreTableClassifier", "features", "fit"]
 
 
 def believable_sides(values: np.ndarray, column: Column) -> list[Side]:
@@ -38,10 +35,9 @@ def search_tables(
     thresholds: Thresholds, teacher: Floats, sizes: Sequence[int], max_variables: int | None, max_points: int
 ) -> list[dict[int, Bands]]:
     """The best table found of each size."""
-    search, tables = TermSearch(thresholds, teacher, max_variables), []
+    search, risks, tables = TermSearch(thresholds, teacher, max_variables), sigmoid(teacher), []
     for terms in map(search.best, sizes):
-        indicators, weights = thresholds.indicators(terms), search.weights(terms)
-        points = search_points(indicators, weights, sigmoid(teacher), max_points) if terms else []
+        points = search_points(thresholds.indicators(terms), search.weights(terms), risks, max_points)
         tables.append(thresholds.fold(terms, points))
     return tables
 
@@ -52,8 +48,6 @@ class ScoreTableClassifier(PointsClassifier):
     Every column's points fall, rise or form a U, with a band that scores 0. `columns` adds what is known
     about each: its direction, its normal range and how round its cut-points must be.
     """
-
-    terms: int
 
     def __init__(
         self,
@@ -70,19 +64,7 @@ class ScoreTableClassifier(PointsClassifier):
         self.columns = columns
         self.random_state = random_state
 
-    def fit_sizes(self, X: ArrayLike, y: ArrayLike, sizes: Sequence[int]) -> list[Self]:
-        """A fitted copy for each number of terms, at little more than the cost of one."""
-        shared = copy(self)
-        matrix, labels, columns = shared._checked(X, y)
-        return [
-            copy(shared).set_params(terms=size)._adopt(bands, matrix, labels)
-            for size, bands in zip(sizes, self._learn_sizes(matrix, labels, columns, sizes), strict=True)
-        ]
-
-    def _learn(self, matrix: Matrix, labels: Floats, columns: Sequence[Column]) -> dict[int, Bands]:
-        return self._learn_sizes(matrix, labels, columns, [self.terms])[0]
-
-    def _learn_sizes(
+    def _learn(
         self, matrix: Matrix, labels: Floats, columns: Sequence[Column], sizes: Sequence[int]
     ) -> list[dict[int, Bands]]:
         teacher = teach(matrix, labels, columns, check_random_state(self.random_state).randint(1 << 30))
@@ -90,14 +72,11 @@ class ScoreTableClassifier(PointsClassifier):
         return search_tables(thresholds, teacher, sizes, self.max_variables, self.max_points)
 
 
-def fit(examples: Examples, settings: Settings) -> Fit:
-    return fit_table(
-        examples,
-        settings,
-        lambda columns: ScoreTableClassifier(
-            settings.terms or DEFAULT_TERMS,
-            max_variables=settings.max_variables,
-            columns=columns,
-            random_state=settings.seed,
-        ),
+def learner(settings: Settings) -> ScoreTableClassifier:
+    return ScoreTableClassifier(
+        settings.terms or DEFAULT_TERMS, max_variables=settings.max_variables, random_state=settings.seed
     )
+
+
+def fit(examples: Examples, settings: Settings) -> Fit:
+    return fit_table(learner(settings), examples, settings)

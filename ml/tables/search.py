@@ -40,7 +40,7 @@ class TermSearch:
             terms = swapped
         return terms
 
-    def weights(self, terms: Sequence[int]) -> Floats:
+    def weights(self, terms: Sequence[int]) -> np.ndarray:
         return np.linalg.solve(self._covariance(terms)[:, terms], self._with_target[terms])
 
     def _covariance(self, terms: Sequence[int]) -> Floats:

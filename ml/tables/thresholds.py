@@ -38,7 +38,7 @@ class Thresholds:
     ) -> None:
         """`inclusive` puts a value that equals a cut-point below it."""
         self._inclusive = inclusive
-        self._bands = np.empty(matrix.shape, np.uint8)
+        self._bands: np.ndarray = np.empty(matrix.shape, np.uint8)
         self._stand_ins = []
         terms = []
         for index, column in enumerate(columns):
