@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice, repeat
 
 import numpy as np
 import polars as pl
@@ -30,9 +30,10 @@ def read_delimited(
     names, line = header(file, separator=separator, skip_lines=skip_lines)
     wanted = column_positions(file.name, names, columns)
     ends_lines_with_return = b"\n" not in file.head
-    skip, rest = line - 1, b""
+    # A short first block serves those who only want a sample.
+    skip, rest, sizes = line - 1, b"", chain([BLOCK_BYTES // 3], repeat(BLOCK_BYTES))
     with file.open() as stream:
-        while (chunk := stream.read(BLOCK_BYTES)) or rest:
+        while (chunk := stream.read(next(sizes))) or rest:
             block = rest + (chunk.replace(b"\r", b"\n") if ends_lines_with_return else chunk or b"\n")
             if skip:
                 block, skip = b"".join(block.split(b"\n", skip)[skip:]), 0

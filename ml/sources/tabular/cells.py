@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from functools import lru_cache
 from typing import Any, Self
 
 import polars as pl
@@ -14,7 +15,7 @@ from ml.sources.tabular.roles import ROLES
 LEFT_OUT = "Left out by the mapping's row filter"
 
 _MISSING = [
-    *("", "na", "n/a", "n.a.", "#n/a", "nan", "nat", "null", "(null)", "none", "<na>", "\\n"),
+    *("", "na", "n/a", "n.a.", "#n/a", "NaN", "NaT", "null", "(null)", "none", "<na>", "\\n"),
     *("-", "--", "–", "—", ".", "?", "unknown", "missing", "not recorded"),
     *("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
 ]
@@ -34,6 +35,15 @@ class UnclearError(InputError):
         self.setting, self.question = setting, f"{cell} could have {doubt}."
         self.fix = f"Set {setting} to {answers} in the mapping."
         super().__init__(f"{self.question} {self.fix}")
+
+
+@lru_cache
+def _missing_markers(*own: str) -> list[str]:
+    """Listing each marker's spellings is far quicker than folding the case of every cell."""
+    words = [*_MISSING, *own, *(f"{word}{zeros}" for word in own for zeros in (".0", ",0", ".00", ",00"))]
+    return list(
+        {spell(word) for word in words for spell in (str, str.lower, str.upper, str.title, str.capitalize)}
+    )
 
 
 def word_key(text: pl.Series) -> pl.Series:
@@ -64,7 +74,7 @@ class Cells:
         return self.mapping.time_zone or self.site_time_zone
 
     def constant(self, value: str | None) -> pl.Series:
-        return pl.repeat(value, self.rows.height, dtype=pl.String, eager=True)
+        return pl.Series([value], dtype=pl.String).new_from_index(0, self.rows.height)
 
     def written(self, role: str) -> pl.Series:
         """A field's cells, trimmed and translated; all null if the mapping has no such field."""
@@ -77,13 +87,13 @@ class Cells:
         return text.set(~self.meets(field.only_if), None) if field.only_if else text
 
     def without_missing(self, text: pl.Series) -> pl.Series:
-        distinct = text.unique()
-        markers = word_key(pl.Series([*_MISSING, *self.mapping.missing]))
-        found = distinct.filter(word_key(distinct).is_in(markers.implode()))
-        return text.set(text.is_in(found.implode()).fill_null(False), None) if len(found) else text
+        is_missing = text.is_in(_missing_markers(*self.mapping.missing))
+        return text.set(is_missing.fill_null(False), None) if is_missing.any() else text
 
     def text(self, role: str) -> pl.Series:
-        return self.without_missing(self.written(role))
+        return (
+            self.without_missing(self.written(role)) if role in self.mapping.fields else self.constant(None)
+        )
 
     def meets(self, condition: Condition) -> pl.Series:
         met = pl.repeat(True, self.rows.height, eager=True)
@@ -139,6 +149,8 @@ class Cells:
             self._refuse(text, times.is_unclear(text), "date_order")
 
     def plain_numbers(self, text: pl.Series) -> pl.Series:
+        if self.mapping.decimal_mark == "." and not text.str.contains(r"[^0-9.<>-]|\..*\.").any():
+            return text
         self.check_decimal_mark(text)
         distinct = text.drop_nulls().unique()
         plain = numbers.plain_numbers(distinct, self.mapping.decimal_mark, typed=self.separator is None)

@@ -126,7 +126,7 @@ def _about_variable(
         text = f"'{name}' would become a model input, so it matters when its value is first known."
         yield Question(name, text, f"Set its known_at to {when}.")
     entry = VARIABLES.get(rule.variable or "")
-    if entry is None or rule.unit:
+    if entry is None or rule.unit or not entry.divisors or not rows["unit"].has_nulls():
         return
     # Zero is the same in every unit, and a cell may carry its own.
     bare = rows.filter(

@@ -2,6 +2,7 @@
 
 import tomllib
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -21,7 +22,7 @@ class Role:
     # For each choice, the other words that mean it.
     choices: dict[str, list[str]] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def keys(self) -> list[str]:
         """The column names that suggest this role, surest first."""
         return [name_key(name) for name in (self.name, self.label, *self.aliases)]

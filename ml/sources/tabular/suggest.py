@@ -114,13 +114,13 @@ def _stay_identifier(sample: Sample, samples: Sequence[Sample]) -> str | None:
 
 def _field(sample: Sample, role: str, columns: Sequence[str]) -> FieldMapping | None:
     candidates = _candidates(role, columns)
-    if ROLES[role].kind != "time":
+    if not candidates or ROLES[role].kind != "time":
         return FieldMapping(column=candidates[0]) if candidates else None
     heads = {name: sample.filled(name).head(1000) for name in candidates}
     clocks = [name for name, text in heads.items() if len(text) and times.is_clock(text).all()]
     dates = [name for name in candidates if name not in clocks]
     if not dates:
-        return FieldMapping(column=clocks[0]) if clocks else None
+        return FieldMapping(column=clocks[0])
     field = field_for(sample, role, dates[0])
     if role not in ("time", "admitted_at") and not field.counts and name_key(dates[0]) != name_key(role):
         # A 0/1 column called `discharged`, or a length of stay in who knows what unit.

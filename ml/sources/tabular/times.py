@@ -41,6 +41,8 @@ def _day_and_month(text: pl.Series) -> tuple[pl.Series, pl.Series]:
 
 def orders_shown(text: pl.Series, *, sure: bool = False) -> set[DateOrder]:
     """The orders of day and month that some date can only be in."""
+    if text.is_empty():
+        return set()
     first, second = _day_and_month(text)
     shown: set[DateOrder] = set()
     if (first.is_between(13, 31) & (second <= 12)).any():

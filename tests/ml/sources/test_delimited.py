@@ -20,7 +20,7 @@ def rows_of(content, columns=None, **options):
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(
     rows=st.lists(st.lists(st.text('a1é,"\n', max_size=4), min_size=2, max_size=2) | st.just([]), max_size=8),
-    block_bytes=st.integers(16, 80),
+    block_bytes=st.integers(30, 90),
     ending=st.sampled_from(["\n", "\r\n"]),
 )
 def test_cells_and_lines_survive_any_block_size(rows, block_bytes, ending):

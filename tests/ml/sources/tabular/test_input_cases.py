@@ -26,7 +26,7 @@ def test_si_units_are_converted_and_never_guessed():
     assert read(ONE_STAY, long_table("creatinine,88,µmol/L")).values("creatinine") == [
         pytest.approx(1, abs=0.01)
     ]
-    with pytest.raises(InputError, match="line 2: '88' for Creatinine has no unit.*look like µmol/L"):
+    with pytest.raises(InputError, match=r"line 2: '88' for Creatinine has no unit.*look like µmol/L"):
         read(ONE_STAY, long_table("creatinine,88,"))
 
 

@@ -31,7 +31,8 @@ def already_known(stays):
 
 
 def test_an_hourly_table_stands_alone():
-    hourly = "patient,hour,age,HR,Creatinine (µmol/L),lactate_mmol_l,BP,NGAL\n7,0,61,80,88.4,2,120/80,5\n7,1,,NA,,,,6\n"
+    hourly = "patient,hour,age,HR,Creatinine (µmol/L),lactate_mmol_l,BP,NGAL\n"
+    hourly += "7,0,61,80,88.4,2,120/80,5\n7,1,,NA,,,,6\n"
     result = read(hourly)
     assert result.records.stays.select("stay_id", "age", "present_until").rows() == [
         ("7", 61, EPOCH + 2 * HOUR)
@@ -139,7 +140,8 @@ def test_a_table_that_does_not_fit_the_mapping_is_not_passed_over():
 
 
 def test_filters_translations_and_site_variables():
-    table = "No,Group,Sx,Vent,Frailty,Race,Days,Dead\n1,a,2,SIMV,4,x,30,1\n2,a,1,none,-9,y,400,0\n3,b,1,,5,x,9,0\n"
+    table = "No,Group,Sx,Vent,Frailty,Race,Days,Dead\n"
+    table += "1,a,2,SIMV,4,x,30,1\n2,a,1,none,-9,y,400,0\n3,b,1,,5,x,9,0\n"
     days = {"column": "Days", "counts": "days"}
     mapping = {
         "layout": "stays",

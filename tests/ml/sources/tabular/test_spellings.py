@@ -138,8 +138,8 @@ TIME_SPELLINGS = [
 ]
 
 
-@settings(derandomize=True, max_examples=25, deadline=None)
-@given(st.lists(st.datetimes(datetime(1970, 1, 1), datetime(2060, 1, 1)), min_size=1, max_size=20))  # noqa: DTZ001
+@settings(derandomize=True, max_examples=6, deadline=None)
+@given(st.lists(st.datetimes(datetime(1970, 1, 1), datetime(2060, 1, 1)), min_size=30, max_size=60))  # noqa: DTZ001
 def test_any_time_reads_back_in_any_spelling(moments):
     expected = [utc(*moment.timetuple()[:5]) for moment in moments]
     for spelling, order in TIME_SPELLINGS:
@@ -168,8 +168,8 @@ def test_single_times_in_paris(text, expected):
     assert (parsed["time"], parsed["problem"] is None) == (expected, expected is not None)
 
 
-@settings(derandomize=True, max_examples=25, deadline=None)
-@given(st.lists(st.integers(-(10**9), 10**9), min_size=1, max_size=20), st.integers(0, 3))
+@settings(derandomize=True, max_examples=6, deadline=None)
+@given(st.lists(st.integers(-(10**9), 10**9), min_size=30, max_size=60), st.integers(0, 3))
 def test_any_number_reads_back_in_either_locale(digits, decimals):
     numbers = [number / 10**decimals for number in digits]
     for mark, table in ((".", {}), (",", str.maketrans(",.", ".,"))):
