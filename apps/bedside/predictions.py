@@ -13,19 +13,23 @@ from apps.registry.services import load_model
 from ml.features.asof import AsOf
 from ml.features.engine import compute_features
 from ml.models.explanation import explain
-from ml.outcomes.registry import find_outcome
+from ml.outcomes.registry import OUTCOMES, find_outcome
 from ml.records import Records
+
+LANDMARKS = {name: outcome for name, outcome in OUTCOMES.items() if outcome.is_landmark}
 
 
 def predictions_update(
     *, records: Records, view: AsOf, stay_keys: Sequence[int], versions: Sequence[ModelVersion], now: datetime
 ) -> list[Prediction]:
     """`view` holds each stay as of now, or of its discharge. Returns the predictions that are now current."""
-    stored = Prediction.objects.filter(stay__in=stay_keys, is_current=True).defer("explanation")
+    stored = Prediction.objects.filter(
+        stay__in=stay_keys, is_current=True, model__outcome__in=LANDMARKS
+    ).defer("explanation")
     previous = {(p.stay_id, p.model_id): p for p in stored}
     landmarks: dict[int, AsOf] = {}
     kept, added = [], []
-    for version in versions:
+    for version in (version for version in versions if version.outcome in LANDMARKS):
         hours = find_outcome(version.outcome).hours
         if hours not in landmarks:
             moments = view.admission.select("stay_id", moment=pl.col("admitted_at") + timedelta(hours=hours))

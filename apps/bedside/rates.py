@@ -10,10 +10,10 @@ from django.utils import timezone
 
 from apps.accounts.models import Unit
 from apps.bedside.models import UnitRate
+from apps.bedside.predictions import LANDMARKS
 from apps.patients.models import Dataset
 from apps.patients.reading import dataset_parts
 from apps.patients.sql import lock_until_commit
-from ml.outcomes.registry import OUTCOMES
 
 REFRESH = timedelta(hours=6)
 
@@ -28,9 +28,9 @@ def rates_are_due() -> bool:
 @transaction.atomic
 def rates_update() -> None:
     lock_until_commit("rates")
-    candidates: dict[str, list[pl.DataFrame]] = {name: [] for name in OUTCOMES}
+    candidates: dict[str, list[pl.DataFrame]] = {name: [] for name in LANDMARKS}
     for part in dataset_parts(Dataset.objects.ward()):
-        for name, outcome in OUTCOMES.items():
+        for name, outcome in LANDMARKS.items():
             candidates[name].append(outcome.candidates(part))
     units = {
         (hospital, name): pk
@@ -39,7 +39,7 @@ def rates_update() -> None:
     rates = []
     for name, parts in candidates.items():
         if parts:
-            cohort = OUTCOMES[name].judge(pl.concat(parts))
+            cohort = LANDMARKS[name].judge(pl.concat(parts))
             counts = cohort.group_by("hospital", "unit").agg(
                 stays=pl.col("label").count(), events=pl.col("label").sum()
             )

@@ -15,6 +15,7 @@ from apps.bedside.classic_scores import assess
 from apps.bedside.models import Prediction, Snapshot
 from apps.bedside.observations import last_reading_at, observe
 from apps.bedside.predictions import predictions_update
+from apps.bedside.signals import stays_scored
 from apps.patients.models import Stay
 from apps.patients.reading import records_of
 from apps.patients.sql import claim_until_commit
@@ -108,6 +109,8 @@ def _score(keys: Sequence[int], versions: Sequence[ModelVersion], models_used: s
     ):
         if prediction.moment > now:
             due_at[prediction.stay_id] = min(due_at[prediction.stay_id], prediction.moment)
+
+    stays_scored.send(None, records=records, view=view, stay_keys=stay_keys, versions=versions, now=now)
 
     return [
         Snapshot(

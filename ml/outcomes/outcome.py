@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from typing import ClassVar
 
 import numpy as np
 import polars as pl
@@ -19,6 +20,9 @@ _CHARTING_GAP = timedelta(hours=12)
 @dataclass(frozen=True)
 class Outcome(ABC):
     """An outcome predicted once, `hours` after admission, from what was known by then."""
+
+    # False for an outcome whose moment of prediction is not a fixed hour of the stay.
+    is_landmark: ClassVar[bool] = True
 
     name: str
     label: str

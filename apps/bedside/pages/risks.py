@@ -6,10 +6,10 @@ from django.conf import settings
 
 from apps.bedside.models import Prediction, UnitRate
 from apps.bedside.pages.waterfall import Waterfall, waterfall
+from apps.bedside.predictions import LANDMARKS
 from apps.patients.models import Stay
 from ml.clinical.catalogue import variable
 from ml.outcomes.outcome import Outcome
-from ml.outcomes.registry import OUTCOMES
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def risk_panels(stay: Stay) -> list[RiskPanel]:
         RiskPanel(
             outcome, prediction, by_slot.get((name, True)), rates.get(name), earlier.get(prediction.model_id)
         )
-        for name, outcome in OUTCOMES.items()
+        for name, outcome in LANDMARKS.items()
         if (prediction := by_slot.get((name, False)) or by_slot.get((name, True)))
     ]
 
