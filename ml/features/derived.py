@@ -9,7 +9,9 @@ import numpy as np
 from ml.features.organs import SIGNS, dysfunction
 from ml.features.series import Series
 
-_ROOM_AIR, _INVASIVE = 0, 4
+_ROOM_AIR, _LOW_FLOW, _INVASIVE = 0, 1, 4
+# A device and its FiO2 are charted together, but not always in the same minute or order.
+_SAME_CHARTING = 15 * 60
 _BUN_PER_UREA = 2.8
 
 
@@ -27,6 +29,18 @@ def _pointwise(formula: Callable[..., np.ndarray], within_hours: float = 0) -> C
         return first.with_values(np.round(values, 9)).known()
 
     return compute
+
+
+def fio2_in_force(readings: Series, fio2: Series, device: Series) -> np.ndarray:
+    """A move to low-flow oxygen ends the ventilator's or room air's FiO2, often with no new one charted."""
+    is_change = (np.diff(device.row, prepend=-1) != 0) | (np.diff(device.value, prepend=-1) != 0)
+    moves = device[is_change & (device.value == _LOW_FLOW)]
+    moved, charted = (some.with_values(some.seconds.astype(float)).at(readings) for some in (moves, fio2))
+    return np.where(charted < moved - _SAME_CHARTING, np.nan, fio2.at(readings))
+
+
+def _oxygen_ratio(pao2: Series, fio2: Series, device: Series) -> Series:
+    return pao2.with_values(np.round(pao2.value / fio2_in_force(pao2, fio2, device), 9)).known()
 
 
 def _urine_during_irrigation(drained: Series, instilled: Series) -> Series:
@@ -51,7 +65,7 @@ DERIVATIONS = {
     "fio2": Derivation(
         ("oxygen_support",), _pointwise(lambda level: np.where(level == _ROOM_AIR, 0.21, np.nan))
     ),
-    "pf_ratio": Derivation(("pao2", "fio2"), _pointwise(np.divide, within_hours=np.inf)),
+    "pf_ratio": Derivation(("pao2", "fio2", "oxygen_support"), _oxygen_ratio),
     "shock_index": Derivation(("heart_rate", "systolic_bp"), _pointwise(np.divide, within_hours=0.5)),
     "bun_creatinine_ratio": Derivation(("bun", "creatinine"), _pointwise(np.divide, within_hours=1)),
     "urine_output": Derivation(("irrigant_out", "irrigant_in"), _urine_during_irrigation),

@@ -74,6 +74,12 @@ def test_the_oxygen_ratio_uses_the_fio2_in_force_at_the_gas(fio2, ratio):
     assert value(Feature("pf_ratio"), gas) == ratio
 
 
+def test_a_ventilators_fio2_does_not_outlast_extubation():
+    chart = [reading("fio2", 0.8, 1), reading("oxygen_support", 1, 4), reading("pao2", 80, 5)]
+    assert value(Feature("pf_ratio"), chart) == UNKNOWN
+    assert value(Feature("pf_ratio"), [*chart, reading("fio2", 0.32, 4)]) == 250
+
+
 @pytest.mark.parametrize(
     ("entries", "urine"),
     [

@@ -5,7 +5,8 @@ import numpy as np
 from ml.arrays import Floats
 from ml.clinical.catalogue import Variable, variable
 from ml.clinical.scores.items import Criterion, Item, Note, where
-from ml.clinical.scores.period import Mask, Period, last_of_row, one_per_instant, positive, shared
+from ml.clinical.scores.period import Mask, Period, one_per_instant, positive, shared
+from ml.features.derived import fio2_in_force
 from ml.features.series import Series
 
 # The levels of `oxygen_support`, and one for a patient of whom we know only that there is no ventilator.
@@ -15,8 +16,6 @@ _AIR = 0.21
 _DRY_PRESSURE = 760 - 47
 _RESPIRATORY_QUOTIENT = 0.8
 _SAME_SAMPLE_HOURS = 0.25
-# A device and its FiO2 are charted together, but not always in the same minute or order.
-_SAME_CHARTING = 15 * 60
 # Above this the oximeter is on the flat of the dissociation curve and says nothing of PaO2.
 _INFORMATIVE_SPO2 = 98
 
@@ -59,24 +58,12 @@ def supplemental_oxygen(period: Period) -> Series:
     return changes.with_values(_oxygen_at(period, changes)).known()
 
 
-def _fio2_has_lapsed(period: Period, readings: Series) -> Mask:
-    """A move to low-flow oxygen ends the ventilator's or room air's FiO2, often with no new one charted."""
-    device, fio2 = period.view.series("oxygen_support"), period.view.series("fio2")
-    is_low_flow = device.value == _LOW_FLOW
-    moves = device[is_low_flow & (np.roll(last_of_row(device), 1) | ~np.roll(is_low_flow, 1))]
-    moved, charted = (s.with_values(s.seconds.astype(float)).at(readings) for s in (moves, fio2))
-    return charted < moved - _SAME_CHARTING
-
-
 def _fio2_at(period: Period, readings: Series) -> Floats:
-    return np.where(_fio2_has_lapsed(period, readings), np.nan, period.view.series("fio2").at(readings))
+    return fio2_in_force(readings, period.view.series("fio2"), period.view.series("oxygen_support"))
 
 
-@shared
 def pf_ratio(period: Period) -> Series:
-    ratios = period.readings("pf_ratio")
-    is_worked_out = ~np.isnan(period.view.series("pao2").at(ratios, within_hours=0))
-    return ratios[~(is_worked_out & _fio2_has_lapsed(period, ratios))]
+    return period.readings("pf_ratio")
 
 
 def pao2_on_little_oxygen(period: Period) -> Series:
