@@ -19,7 +19,9 @@ _GROUPS = 20
 
 
 def attribution(model: RiskModel, test: Examples, seed: int) -> dict[str, Any] | None:
-    """None if the model gives everyone the same risk."""
+    """None if the stays are too few to pool, or the model gives them all the same risk."""
+    if len(test) < SMALLEST_GROUP:
+        return None
     sample = np.random.default_rng(seed).permutation(len(test))[:_STAYS_EXPLAINED]
     matrix = test.rows(sample).columns(model.features).matrix
     effects = model.scorer.contributions(matrix)[:, :-1]
@@ -52,8 +54,8 @@ def _dependence(feature: Feature, hours: int, values: np.ndarray, effects: np.nd
     missing = np.isnan(values)
     known, known_effects = values[~missing], effects[~missing]
     distinct, group = np.unique(known, return_inverse=True)
-    if len(distinct) > _GROUPS:
-        group = quantile_groups(known, min(_GROUPS, len(known) // (2 * SMALLEST_GROUP)))
+    if len(distinct) > min(_GROUPS, max(len(known) // SMALLEST_GROUP, 2)):
+        group = quantile_groups(known, min(_GROUPS, len(known) // SMALLEST_GROUP))
     return {
         "name": feature.name,
         "label": feature_label(feature, hours),

@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 # With fewer stays than this in either outcome, an interval or a curve would be noise drawn as knowledge.
-FEWEST_TO_ESTIMATE = 10
+FEWEST_TO_ESTIMATE = 5
 # A figure about fewer stays than this would describe individuals.
 SMALLEST_GROUP = 5
 

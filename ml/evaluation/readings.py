@@ -53,8 +53,8 @@ def precision_recall(report: Report) -> str:
 def calibration(report: Report) -> str:
     found, (flattest, steepest) = report["calibration"], _ACCEPTABLE_SLOPES
     totals = f"The model expected {found['expected']:,.0f} events, and there were {found['observed']:,}."
-    if found["slope"] is None:
-        return totals
+    if found["slope"] is None or report["too_small"]:
+        return f"{totals} These stays cannot show whether its risks are spread as they should be."
     if found["slope"] < flattest:
         return f"{totals} Its risks are too extreme: the high ones too high and the low ones too low."
     if found["slope"] > steepest:
@@ -65,7 +65,8 @@ def calibration(report: Report) -> str:
 def deciles(report: Report) -> str:
     if report["calibration"]["hosmer_lemeshow"]["p"] < 0.05:
         return "Observed and expected differ by more than chance would explain; the table shows where."
-    return "Observed and expected differ by no more than chance would explain."
+    doubt = " With so few stays, that is weak comfort." if report["too_small"] else ""
+    return f"Observed and expected differ by no more than chance would explain.{doubt}"
 
 
 def decision(report: Report) -> str:

@@ -19,6 +19,8 @@ from ml.evaluation.metrics import FEWEST_TO_ESTIMATE, SMALLEST_GROUP, rarer_coun
 from ml.models.examples import Examples
 from ml.models.model import RiskModel
 
+_FEWEST_IN_A_SUBGROUP = 10
+
 
 class Trial:
     """A model fitted on the training patients, facing the held-out stays that it can score."""
@@ -54,7 +56,7 @@ def report(trial: Trial, classic: ClassicScores) -> dict[str, Any]:
         "scores": [_against(score, draws, trial.bootstrap) for score in scores],
         "curves": _curves(labels, risks, scores) if can_draw else None,
         "calibration": calibration(labels, risks) if can_draw else None,
-        "attribution": attribution(trial.model, trial.test, trial.seed) if can_draw else None,
+        "attribution": attribution(trial.model, trial.test, trial.seed),
         "subgroups": _subgroups(trial),
     }
 
@@ -110,7 +112,7 @@ def _subgroup(trial: Trial, members: np.ndarray) -> dict[str, Any]:
     if members.sum() < SMALLEST_GROUP:
         return {"stays": members.sum(), "events": None, "expected": None, "metrics": None}
     bootstrap, risks = trial.bootstrap.only(members), trial.risks[members]
-    is_enough = rarer_count(bootstrap.labels) >= FEWEST_TO_ESTIMATE
+    is_enough = rarer_count(bootstrap.labels) >= _FEWEST_IN_A_SUBGROUP
     return {
         "stays": members.sum(),
         "events": bootstrap.labels.sum(),

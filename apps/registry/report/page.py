@@ -22,7 +22,7 @@ def figures(report: Report) -> dict[str, Any]:
         }
     if report["attribution"]:
         found |= {"drivers": _drivers(report), "dependence": _dependence(report)}
-    if report["study"] and report["curves"]:
+    if report["study"]:
         found["study"] = _study(report)
     return found
 
@@ -99,21 +99,18 @@ def _dependence(report: Report) -> list[Figure]:
 
 def _study(report: Report) -> list[Figure]:
     study = report["study"]
+    importance = Figure(
+        "SGB relative importance",
+        drivers.importance(study["predictors"], "importance", "Share of the improvement from all splits"),
+        f"The shares of all {len(study['predictors'])} predictors sum to 100. "
+        "SGB selects the fewest that together hold 75.",
+    )
+    if not report["curves"]:
+        return [importance]
     aurocs = {"Stored model": report["metrics"]["auroc"]} | {
         rival["label"]: rival["metrics"]["auroc"]
         for rival in study["models"] + report["scores"][:3]
         if rival["metrics"]
     }
-    return [
-        Figure(
-            "The study's models",
-            performance.boxes(aurocs, "Stored model"),
-            f"{readings.study(report)} {_BOXES}",
-        ),
-        Figure(
-            "SGB relative importance",
-            drivers.importance(study["predictors"], "importance", "Share of the improvement from all splits"),
-            f"The shares of all {len(study['predictors'])} predictors sum to 100. "
-            "SGB selects the fewest that together hold 75.",
-        ),
-    ]
+    boxes = performance.boxes(aurocs, "Stored model")
+    return [Figure("The study's models", boxes, f"{readings.study(report)} {_BOXES}"), importance]

@@ -121,7 +121,7 @@ def deciles(report: Report) -> Plot:
         }
         for count, colour in (("observed", MODEL_COLOUR), ("expected", "var(--line-strong)"))
     ]
-    return plot(data, axis("Tenth of the stays, from lowest risk to highest", dtick=1), axis("Events"))
+    return plot(data, axis("Groups of stays, from lowest risk to highest", dtick=1), axis("Events"))
 
 
 def _prevalence(report: Report) -> float:

@@ -40,4 +40,4 @@ def method_label(name: str) -> str:
 
 @register.filter
 def variable_labels(names: list[str]) -> str:
-    return ", ".join(sorted(variable(name).label for name in names))
+    return ", ".join(sorted((variable(name).label for name in names), key=str.casefold))

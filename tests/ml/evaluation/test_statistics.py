@@ -55,7 +55,7 @@ def test_intervals_match_scipy_and_repeated_stays_do_not_narrow_them():
 
 
 def test_too_few_events_give_no_interval():
-    labels, risks = np.array([1] * 9 + [0] * 50), np.linspace(1, 0, 59)
+    labels, risks = np.array([1] * 4 + [0] * 55), np.linspace(1, 0, 59)
     bootstrap = Bootstrap.of_patients(labels, np.arange(59), seed=0)
     auroc = bootstrap.estimate(bootstrap.draws(risks)["auroc"])
     assert (auroc["value"], auroc["low"], auroc["high"]) == (1, None, None)

@@ -146,7 +146,7 @@ def test_a_tiny_cohort_is_reported_as_such(count):
     assert f"cannot promise a year of follow-up for 1 of the {count} otherwise eligible" in text
     is_drawn = (
         min(report["performance"]["events"], report["performance"]["stays"] - report["performance"]["events"])
-        >= 10
+        >= 5
     )
     assert ("curves" in figures(report)) == is_drawn == (report["metrics"]["auroc"]["low"] is not None)
 
