@@ -170,7 +170,7 @@ def _review(
             "known_names": [known.name for known in _known_mappings() if made_for(known, headers)],
         }
         if upload.mapping_is_edited:
-            initial["mapping_name"] = current.name or samples[0].name.rpartition("/")[2][:100]
+            initial["mapping_name"] = current.name or f"Tables like {samples[0].name.rpartition('/')[2][:80]}"
     context["form"] = form or ConfirmForm(initial=initial)
     context["dataset_names"] = [dataset.name for dataset in Dataset.objects.all() if not dataset.is_demo]
     if request.htmx:

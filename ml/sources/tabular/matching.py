@@ -6,8 +6,9 @@ from pathlib import Path
 
 from ml.errors import InputError
 from ml.sources.tabular.mapping import Mapping, TableMapping, header_key, read_mapping
-from ml.sources.tabular.names import role_rank
-from ml.sources.tabular.tables import Table
+from ml.sources.tabular.suggest import layout_of
+
+_UNUSED = TableMapping(layout="unused")
 
 
 @cache
@@ -17,11 +18,14 @@ def shipped_mappings() -> list[Mapping]:
 
 
 def made_for(mapping: Mapping, headers: Iterable[Sequence[str]]) -> bool:
-    """Whether the mapping lists each of these headers exactly, and reads at least one."""
-    found = [
-        next((table for table in mapping.tables if table.has_header(header)), None) for header in headers
-    ]
-    return all(found) and any(table and table.layout != "unused" for table in found)
+    """Whether the mapping reads one of these headers, and lists exactly each that seems to be of data."""
+    reads_one = False
+    for header in headers:
+        if table := next((table for table in mapping.tables if table.has_header(header)), None):
+            reads_one |= table.layout != "unused"
+        elif layout_of(header) != "unused":
+            return False
+    return reads_one
 
 
 def known_mapping(headers: Sequence[Sequence[str]], saved: Sequence[Mapping]) -> Mapping | None:
@@ -32,24 +36,21 @@ def known_mapping(headers: Sequence[Sequence[str]], saved: Sequence[Mapping]) ->
     return None
 
 
-def table_mapping_for(mapping: Mapping, name: str, columns: Sequence[str]) -> TableMapping | None:
-    fitting = [table for table in mapping.tables if table.fits(name, columns)]
-    return max(fitting, key=lambda table: (table.has_header(columns), len(table.columns)), default=None)
-
-
-def refuse_misfit(mapping: Mapping, name: str, columns: Sequence[str]) -> InputError:
+def table_mapping_for(mapping: Mapping, name: str, columns: Sequence[str]) -> TableMapping:
+    """A table that the mapping does not cover is unused, unless that would lose data unnoticed."""
+    if fitting := [table for table in mapping.tables if table.fits(name, columns)]:
+        return max(fitting, key=lambda table: (table.has_header(columns), len(table.columns)))
     present = header_key(columns)
-    used = [table for table in mapping.tables if table.columns] or mapping.tables
-    nearest = max(used, key=lambda table: len(header_key(table.columns) & present))
+    fields = (table.fields.get("stay_id") for table in mapping.tables)
+    identifiers = header_key(field.column for field in fields if field and field.column)
+    if present & identifiers or layout_of(columns) != "unused":
+        raise misfit(mapping, name, columns)
+    return _UNUSED
+
+
+def misfit(mapping: Mapping, name: str, columns: Sequence[str]) -> InputError:
+    present = header_key(columns)
+    nearest = max(mapping.tables, key=lambda table: len(header_key(table.columns) & present))
     lacking = [column for column in nearest.columns if column.casefold() not in present]
     cause = f"it has no column {', '.join(lacking[:5])}" if lacking else "no table in it is for this file"
     return InputError(f"{name} does not fit the mapping: {cause}; correct the mapping or leave the file out.")
-
-
-def holds_patient_data(table: Table, mapping: Mapping) -> bool:
-    """Whether passing over a table that the mapping does not cover would lose rows unnoticed."""
-    fields = (entry.fields.get("stay_id") for entry in mapping.tables)
-    identifiers = header_key(field.column for field in fields if field and field.column)
-    return any(
-        name.casefold() in identifiers or role_rank("stay_id", name) is not None for name in table.columns
-    )

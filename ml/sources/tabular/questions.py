@@ -35,7 +35,7 @@ def open_questions(mapping: TableMapping, sample: Sample) -> list[Question]:
         return []
     cells = sample.cells(mapping)
     values = values_by_name(cells, sample.columns)
-    questions = [*_about_fields(cells, sample), *_about_spelling(cells)]
+    questions = [*_about_fields(cells, sample), *_about_repeats(cells, sample), *_about_spelling(cells)]
     for name, rows in values.items():
         for rule in rules_for(mapping, name):
             questions += _about_variable(name, rule, rows, mapping)
@@ -95,6 +95,22 @@ def _about_fields(cells: Cells, sample: Sample) -> Iterator[Question]:
                 choices = ", ".join(filter(None, ROLES[role].choices))
                 text = f"{_quote(strange)} under '{column}' is not one of {choices}."
                 yield Question(column, text, f"Translate such words in fields.{role}.values.")
+
+
+def _about_repeats(cells: Cells, sample: Sample) -> Iterator[Question]:
+    """Timed values mistaken for one row per stay would all land on one hour, the later ones too."""
+    mapping = cells.mapping
+    if mapping.layout == "stays" and any(rule.variable for rule in mapping.variables):
+        stay_ids = cells.text("stay_id").filter(
+            cells.rows[sample.columns].select(pl.struct(pl.all()).is_first_distinct()).to_series()
+        )
+        if stay_ids.drop_nulls().is_duplicated().any():
+            text = (
+                f"{sample.name} has several rows for one stay, and no column is known to say when each was."
+            )
+            yield Question(
+                "", text, 'Name that column time, or set layout to "wide" and fields.time to its name.'
+            )
 
 
 def _about_spelling(cells: Cells) -> Iterator[Question]:

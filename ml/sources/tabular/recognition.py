@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ml.errors import InputError
 from ml.sources.files import SourceFile
 from ml.sources.tabular.mapping import Mapping, header_key
-from ml.sources.tabular.matching import holds_patient_data, known_mapping, refuse_misfit, table_mapping_for
+from ml.sources.tabular.matching import known_mapping, misfit, table_mapping_for
 from ml.sources.tabular.questions import Question, doubts, open_questions
 from ml.sources.tabular.samples import Sample, group_alike, take_sample, with_every_name
 from ml.sources.tabular.source import MappedTables, TabularSource
@@ -62,9 +62,10 @@ def applied_to(mapping: Mapping, samples: Sequence[Sample]) -> Mapping:
     """The mapping with one table for each sample, and with any spelling that it leaves open settled."""
     tables = []
     for sample in samples:
-        if (table := table_mapping_for(mapping, sample.name, sample.columns)) is None:
-            raise refuse_misfit(mapping, sample.name, sample.columns)
+        table = table_mapping_for(mapping, sample.name, sample.columns)
         tables.append(table.model_copy(update={"header": sample.columns}, deep=True))
+    if all(table.layout == "unused" for table in tables):
+        raise misfit(mapping, samples[0].name, samples[0].columns)
     settle_spelling(tables, samples)
     return mapping.model_copy(update={"tables": tables})
 
@@ -74,7 +75,7 @@ def tabular_source(
 ) -> TabularSource:
     tables = _tables(files)
     mapping = mapping or known_mapping([table.columns for table in tables], saved)
-    groups = _covered(mapping, tables) if mapping else group_alike(tables)
+    groups = _grouped_by(mapping, tables) if mapping else group_alike(tables)
     samples = [take_sample(group) for group in groups]
     if mapping:
         mapping = applied_to(mapping, samples)
@@ -122,14 +123,9 @@ def _tables(files: Sequence[SourceFile]) -> list[Table]:
     )
 
 
-def _covered(mapping: Mapping, tables: Sequence[Table]) -> list[list[Table]]:
-    """The tables that the mapping covers, grouped where they are alike and read alike."""
+def _grouped_by(mapping: Mapping, tables: Sequence[Table]) -> list[list[Table]]:
+    """Groups of tables that are alike and that the mapping reads alike."""
     groups = defaultdict(list)
     for table in tables:
-        if entry := table_mapping_for(mapping, table.name, table.columns):
-            groups[id(entry)].append(table)
-        elif holds_patient_data(table, mapping):
-            raise refuse_misfit(mapping, table.name, table.columns)
-    if not groups:
-        raise refuse_misfit(mapping, tables[0].name, tables[0].columns)
+        groups[id(table_mapping_for(mapping, table.name, table.columns))].append(table)
     return [alike for group in groups.values() for alike in group_alike(group)]

@@ -11,6 +11,7 @@ from ml.records import STAYS, conform
 from ml.sources.source import DIAGNOSIS_ROWS, STAY_ROWS
 from ml.sources.tabular.cells import Cells
 from ml.sources.tabular.mapping import TableMapping
+from ml.sources.tabular.names import role_rank
 from ml.sources.tabular.reading_rows import reading_rows, value_columns
 from ml.sources.tabular.roles import ROLES
 from ml.sources.tabular.stay_rows import diagnosis_rows, one_row_per_stay, stay_rows
@@ -40,9 +41,15 @@ class TabularSource:
         self._groups = [group for group in groups if group.mapping.layout != "unused"]
         self._time_zone = time_zone
         self.files = list({id(t.file): t.file for group in self._groups for t in group.tables}.values())
+        # Unused files are reported by name. An unused sheet of a workbook would otherwise go unseen.
+        used = set(map(id, self.files))
+        unused = (table for group in groups if group.mapping.layout == "unused" for table in group.tables)
+        self._unused_sheets = [table for table in unused if id(table.file) in used]
         self._known = STAYS.to_frame()
 
     def relate_to(self, known: pl.DataFrame) -> None:
+        for group in self._groups:
+            _refuse_mistaken_identifier(group, known)
         self._known = known
 
     def stays(self) -> pl.DataFrame:
@@ -66,6 +73,9 @@ class TabularSource:
             ):
                 for cells in group.cells(self._time_zone, every_column=not is_long):
                     yield from reading_rows(cells, group.columns, stays)
+        for table in self._unused_sheets:
+            for rows in table.batches():
+                yield rows.select("line", source_name=pl.lit(f"Sheet {table.name.rpartition('/')[2]}"))
 
     def diagnoses(self, stays: pl.DataFrame) -> pl.DataFrame:
         frames = [
@@ -122,6 +132,19 @@ class TabularSource:
             "These tables do not say when any stay began; add a table with stay_id and admitted_at, "
             "or import them into the dataset that has their stays."
         )
+
+
+def _refuse_mistaken_identifier(group: MappedTables, known: pl.DataFrame) -> None:
+    """Taking patient 12 for stay 12 would give one patient's values to another."""
+    field = group.mapping.fields.get("stay_id")
+    for role in ("patient_id", "admission_id"):
+        if field and field.column and role_rank(role, field.column) is not None:
+            others = known.filter(pl.col(role) != pl.col("stay_id"))[role]
+            if others.is_in(known["stay_id"].implode()).any():
+                raise InputError(
+                    f"{group.tables[0].name}: '{field.column}' may not be this dataset's stay identifier; "
+                    "add a stay_id column, or rename it so if it is."
+                )
 
 
 def _per_stay(rows: pl.DataFrame) -> pl.DataFrame:

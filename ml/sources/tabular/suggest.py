@@ -21,7 +21,7 @@ from ml.sources.tabular.spelling import settle_spelling
 
 def suggest(samples: Sequence[Sample]) -> Mapping:
     """A mapping with one table for each sample."""
-    layouts = [_layout(sample) for sample in samples]
+    layouts = [layout_of(sample.columns) for sample in samples]
     tables = [suggest_table(sample, layout, samples) for sample, layout in zip(samples, layouts, strict=True)]
     if any("admitted_at" in table.fields and table.layout == "stays" for table in tables):
         for table in tables:
@@ -43,6 +43,9 @@ def suggest_table(sample: Sample, layout: Layout, samples: Sequence[Sample]) -> 
     if stay_id := _stay_identifier(sample, samples):
         table.fields["stay_id"] = FieldMapping(column=stay_id)
     for role in roles_of(layout)[1:]:
+        # Beside timed values, `name` is more likely the test's, and a bed changes from row to row.
+        if role in ("name", "bed") and layout != "stays":
+            continue
         free = [name for name in sample.columns if name not in table.field_columns]
         if field := _field(sample, role, free):
             table.fields[role] = field
@@ -86,12 +89,12 @@ def _candidates(role: str, columns: Iterable[str]) -> list[str]:
     return sorted(ranks, key=ranks.__getitem__)
 
 
-def _layout(sample: Sample) -> Layout:
+def layout_of(columns: Sequence[str]) -> Layout:
     def has(role: str) -> bool:
-        return bool(_candidates(role, sample.columns))
+        return bool(_candidates(role, columns))
 
     identified = has("stay_id") or has("admission_id") or has("patient_id")
-    measured = sum(bool(variables_named(name)) for name in sample.columns)
+    measured = sum(bool(variables_named(name)) for name in columns)
     if has("value") and (has("time") or identified):
         return "long"
     if has("variable") and has("time") and not measured:
@@ -100,7 +103,7 @@ def _layout(sample: Sample) -> Layout:
         return "diagnoses"
     if has("time") and (measured or (identified and not has("admitted_at"))):
         return "wide"
-    familiar = sum(map(is_familiar, sample.columns)) + ("id" in map(name_key, sample.columns))
+    familiar = sum(map(is_familiar, columns)) + ("id" in map(name_key, columns))
     return "stays" if identified or has("admitted_at") or familiar > 1 else "unused"
 
 
@@ -159,5 +162,5 @@ def _values_fit(rule: VariableMapping, sample: Sample) -> bool:
         return text.n_unique() <= 10
     values = as_numbers(text)
     is_flag = len(values) > 10 and values.is_in([0.0, 1.0]).all()
-    fits = any(share_possible(entry, unit, values) > 0.5 for unit in entry.accepted_units)
+    fits = any(share_possible(entry, unit, values) >= 0.5 for unit in entry.accepted_units)
     return 2 * len(values) > len(text) and fits and not is_flag

@@ -16,7 +16,7 @@ from ml.sources.source import EPOCH
 from ml.sources.tabular import tables
 from ml.sources.tabular.mapping import parse_mapping, read_mapping_file
 from ml.sources.tabular.recognition import suggest_mapping
-from tests.support.tables import ONE_STAY, as_files, long_table, mapping_of, read, utc
+from tests.support.tables import ONE_STAY, as_files, long_table, mapping_of, read, utc, workbook
 
 HOUR = timedelta(hours=1)
 MAPPINGS = Path(__file__).parents[4] / "docs" / "mappings"
@@ -47,6 +47,17 @@ def test_offsets_count_from_the_admission_that_the_dataset_knows():
     result = read("stay_id,minutes,age,hr\n1,90,70,80\n", earlier=already_known(ONE_STAY))
     assert result.stays("admitted_at") == [utc(2024, 3, 1, 8)]
     assert result.values("heart_rate", "time") == [utc(2024, 3, 1, 9, 30)]
+
+
+def test_a_patients_number_is_not_taken_for_another_patients_stay():
+    known = already_known("stay_id,patient_id,admitted_at\n1,2,2024-03-01\n2,1,2024-03-01\n")
+    with pytest.raises(InputError, match="'patient_id' may not be this dataset's stay identifier"):
+        read("patient_id,hour,hr\n1,0,80\n", earlier=known)
+
+
+def test_a_sheet_that_is_not_understood_is_reported():
+    book = workbook([["stay_id", "admitted_at"], [1, "2024-03-01"]], [["Fall", "Wert"], [1, 80], [1, 90]])
+    assert read(book).ledger.unmapped == {"Sheet Sheet2": 2}
 
 
 def test_later_outcomes_amend_known_stays_and_invent_none():
@@ -96,6 +107,7 @@ def test_date_and_time_in_two_columns_and_units_in_a_row():
         ("stay_id,time,hr\n1,30,80\n", "'time' holds numbers, not dates"),
         ("stay_id,sex\n1,2\n", "'2' under 'sex' is not one of F, M"),
         ("stay_id,age,death\n1,70,1\n", "'death' could mean death in hospital, in the ICU or at any time"),
+        ("stay_id,Zeit,hr\n1,2024-03-01 09:00,80\n1,2024-03-09 09:00,30\n", "several rows for one stay"),
         ("stay_id,code\n1,A41\n", "could be ICD-9, ICD-10"),
         ("mrn,time,hr\n1,2024-03-01 09:00,80\n", "no column is known to be the stay identifier"),
     ],
@@ -119,7 +131,10 @@ def test_a_suggestion_with_its_questions_answered_is_a_mapping():
     mapping = suggested(ONE_STAY, table)
     mapping["tables"][1] |= {"date_order": "day_first", "time_zone": "Asia/Tokyo"}
     mapping["tables"][1]["variables"][0]["unit"] = "umol/l"
-    for result in (read(table, ONE_STAY, mapping=mapping), read(table, ONE_STAY, saved=[mapping])):
+    for result in (
+        read(table, ONE_STAY, mapping=mapping),
+        read(table, "Dear all, hello", ONE_STAY, saved=[mapping]),
+    ):
         assert (result.values("creatinine"), result.values("creatinine", "time")) == ([1], [utc(2024, 3, 2)])
 
 
