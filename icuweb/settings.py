@@ -84,6 +84,11 @@ CELERY_BROKER_URL = env.str("ICUWEB_BROKER_URL", "") or broker.IN_DATABASE
 CELERY_BROKER_TRANSPORT_OPTIONS = broker.transport_options(CELERY_BROKER_URL, _database)
 CELERY_TASK_DEFAULT_QUEUE = "scoring"
 CELERY_TASK_ROUTES = {f"{app}.*": {"queue": "jobs"} for app in ("intake", "registry", "tables")}
+# In seconds. `serve` and `demo` send these themselves, starting at once.
+CELERY_BEAT_SCHEDULE = {
+    "Risks fall due with the clock, as at hour 24": {"task": "bedside.tick", "schedule": 30},
+    "Abandoned uploads are deleted": {"task": "intake.sweep", "schedule": 3600},
+}
 CELERY_TASK_ACKS_LATE = True
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False

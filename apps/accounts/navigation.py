@@ -14,7 +14,7 @@ PAGES = {
     Role.PHYSICIAN: [("Ward", "bedside:board"), ("Admit", "feed:admit"), MODELS, SCORE_TABLES],
     Role.DATA_STAFF: [
         ("Datasets", "intake:datasets"),
-        ("Upload", "uploads:new"),
+        ("Upload", "intake:new_upload"),
         ("Feed", "feed:tokens"),
         MODELS,
         SCORE_TABLES,

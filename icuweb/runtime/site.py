@@ -9,7 +9,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.client import HTTPConnection
 from typing import IO, cast
 
@@ -26,8 +26,6 @@ logger = logging.getLogger(__name__)
 
 LOOPBACK = "127.0.0.1"
 START_SECONDS = 120
-# Risks fall due with the clock, as at hour 24, and not only when data arrives.
-TICK_SECONDS = 30
 
 
 class Child:
@@ -70,7 +68,7 @@ class Child:
 class Site:
     port: int
     children: list[Child]
-    next_tick: float = 0
+    next_due: dict[str, float] = field(default_factory=dict)
 
     @property
     def address(self) -> str:
@@ -89,12 +87,16 @@ class Site:
             close_old_connections()
         for child in self.children:
             child.restart_if_dead()
-        if time.monotonic() >= self.next_tick:
-            self.next_tick = time.monotonic() + TICK_SECONDS
-            try:
-                current_app.send_task("bedside.tick")
-            except OperationalError:
-                logger.exception("The task queue cannot be reached.")
+        try:
+            self._send_due_tasks()
+        except OperationalError:
+            logger.exception("The task queue cannot be reached.")
+
+    def _send_due_tasks(self) -> None:
+        for name, entry in current_app.conf.beat_schedule.items():
+            if time.monotonic() >= self.next_due.get(name, 0):
+                self.next_due[name] = time.monotonic() + entry["schedule"]
+                current_app.send_task(entry["task"])
 
 
 @contextmanager

@@ -40,8 +40,10 @@ def work(queues: list[str]) -> None:
 
 def main(queues: list[str]) -> None:
     if "scoring" not in queues:
-        os.nice(10)  # Training and imports get the processor only when scoring and pages leave it free.
+        os.nice(5)  # Training and imports give way to scoring and pages.
+    os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would import every page.
     set_up_django()
+    app.loader.import_default_modules()
     if queues == ["scoring"]:
         import xgboost  # noqa: F401 (takes seconds, which the parent is spending on the database anyway)
     lifeline.wait_for_go()

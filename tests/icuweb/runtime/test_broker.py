@@ -1,7 +1,9 @@
 from celery import current_app
 from django.db import connection
+from django.utils.module_loading import autodiscover_modules
 
 from icuweb.runtime import broker
+from icuweb.runtime.site import Site
 
 
 def take(queue):
@@ -14,6 +16,16 @@ def test_imports_and_training_wait_in_their_own_queue(queued_tasks):
         current_app.send_task(name)
     assert queued_tasks("jobs") == ["intake.import", "registry.train"]
     assert queued_tasks("scoring") == ["bedside.score"]
+
+
+def test_scheduled_tasks_exist_and_are_sent_once_when_due(queued_tasks):
+    site = Site(port=0, children=[])
+    site.rest(0)
+    site.rest(0)
+    sent = queued_tasks("scoring") + queued_tasks("jobs")
+    assert sent == ["bedside.tick", "intake.sweep"]
+    autodiscover_modules("tasks")
+    assert set(sent) <= set(current_app.tasks)
 
 
 def test_a_dead_workers_task_is_offered_again_but_not_for_ever(queued_tasks):
