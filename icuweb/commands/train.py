@@ -37,4 +37,4 @@ def run(arguments: argparse.Namespace) -> None:
             print(json.dumps({"model": str(version), "status": status, **report}))
         else:
             print(f"{version}: {version.outcome} by {arguments.method}. {status}.\n\n{as_text(report)}")
-        say(f"Stored as a candidate. The whole report is on the site at {version.get_absolute_url()}")
+        say("Stored as a candidate. The whole report is on the site, under Models.")

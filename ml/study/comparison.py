@@ -42,7 +42,7 @@ def run_study(
         "importance": selection.features(importance),
         "union": selection.features(lasso | importance),
         "intersection": selection.features(lasso & importance),
-        "preset": [feature for feature in paper if feature in training.features],
+        "preset": [feature for feature in training.features if feature in paper],
     }
 
     def judge(fit: Fit) -> dict[str, Any]:

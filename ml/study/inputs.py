@@ -22,7 +22,8 @@ class StudyInputs:
     """Watches a dataset go by, keeping each stay's predictors."""
 
     def __init__(self, features: list[Feature]) -> None:
-        self._features = features
+        # In the order of `gather_examples`, so that the same predictors give the same model either way.
+        self._features = sorted(features, key=lambda feature: feature.name)
         self._blocks: list[pl.DataFrame] = []
 
     def watch(self, records: Records, view: AsOf) -> None:

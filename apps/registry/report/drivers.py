@@ -35,13 +35,6 @@ def summary(features: list[dict[str, Any]]) -> Plot:
         "colorscale": [[0, "#2b7bba"], [0.5, "#b9a7c9"], [1, "#d1352b"]],
         "cmin": 0,
         "cmax": 1,
-        "colorbar": {
-            "thickness": 8,
-            "len": 0.6,
-            "outlinewidth": 0,
-            "tickvals": [0, 1],
-            "ticktext": ["Low", "High"],
-        },
     }
     data = [
         {
@@ -81,7 +74,7 @@ def dependence_reading(feature: dict[str, Any]) -> str:
         if feature["levels"]:
             return f"“{feature['levels'][round(group['value'])]}”"
         rounded = float(format(group["value"], ".3g"))
-        return f"{rounded:,g} {feature['unit']}".strip()
+        return f"{rounded:,g}\xa0{feature['unit']}".strip()
 
     lowest, highest = (pick(feature["groups"], key=lambda group: group["effect"]) for pick in (min, max))
     return f"Adds most to the risk at {value(highest)}, and least at {value(lowest)}."

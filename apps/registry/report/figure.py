@@ -19,7 +19,7 @@ class Figure:
     reading: str
 
 
-def plot(data: list[Plot], x: Plot, y: Plot, height: int = 340, **layout: Any) -> Plot:
+def plot(data: list[Plot], x: Plot, y: Plot, height: int = 390, **layout: Any) -> Plot:
     return {"data": data, "layout": {"xaxis": x, "yaxis": y, "height": height, **layout}}
 
 

@@ -83,8 +83,8 @@ def _drivers(report: Report) -> list[Figure]:
         Figure(
             "SHAP summary",
             drivers.summary(found["features"]),
-            "Each dot is a group of stays with similar values, and a cross is those with none. "
-            "To the right of zero the value raises the risk, and to the left it lowers it.",
+            "Each dot is a group of stays with similar values, from blue for the lowest to red for the "
+            "highest; a cross is those with none. To the right of zero, the value raises the risk.",
         ),
     ]
 

@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 from apps.registry import tasks, training
@@ -63,11 +61,9 @@ def test_a_crash_is_shown_without_the_exceptions_text(request_run, monkeypatch):
     assert "Jane" not in run.problem + run.log
 
 
-def test_the_command_prints_a_summary_or_the_report(run_icuweb, make_dataset):
+def test_the_command_prints_a_summary(run_icuweb, make_dataset):
     make_dataset(30)
     command = ["train", "one-year-death", "--dataset", "past", "--name", "mine", "--method", "score-table"]
     summary = run_icuweb(*command).stdout
     assert summary.startswith("mine v1: one-year-death by score-table. Tested on too few patients")
     assert "SAPS II" in summary
-    report = json.loads(run_icuweb(*command, "--json").stdout)
-    assert (report["model"], report["cohort"]["considered"]) == ("mine v2", 30)

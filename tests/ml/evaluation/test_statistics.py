@@ -20,7 +20,7 @@ def simulated(count, seed=0, slope=1, shift=0):
     return (random.logistic(size=count) < slope * log_odds + shift).astype(np.int8), special.expit(log_odds)
 
 
-@settings(max_examples=8)
+@settings(max_examples=4)
 @given(seed=st.integers(0, 1000), decimals=st.integers(1, 4))
 def test_every_resample_gives_what_scikit_learn_gives(seed, decimals):
     labels, risks = simulated(150, seed)

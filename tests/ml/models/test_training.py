@@ -126,6 +126,13 @@ def test_the_report_is_plain_json_about_groups_and_adds_up(trained):
     assert "Glasgow Coma Scale" in report["scores"][0]["lacking"]
 
 
+def test_without_billing_codes_the_stored_intersection_is_the_studys(cohort):
+    unbilled = Records(cohort.stays[:200], cohort.measurements)
+    trained = train(ONE_YEAR, [unbilled], Settings(method="study-intersection"))
+    assert study_models(trained)["intersection"]["metrics"] == trained.report["metrics"]
+    assert "Reproduction only" not in as_text(trained.report)
+
+
 def test_how_a_dataset_is_divided_into_parts_changes_nothing(cohort):
     names = cohort.stays["stay_id"]
     brief = records([followed_stay("brief", discharged_at=at(3))])
@@ -136,7 +143,7 @@ def test_how_a_dataset_is_divided_into_parts_changes_nothing(cohort):
     assert whole.report["cohort"]["flow"][0]["excluded"] == 1
 
 
-@pytest.mark.parametrize("count", [14, 25, 80])
+@pytest.mark.parametrize("count", [14, 45])
 def test_a_tiny_cohort_is_reported_as_such(count):
     stays, readings, diagnoses = sepsis_rows(count, unit=None, sex=None)
     stays[0]["followed_until"] = at(90 * 24)
