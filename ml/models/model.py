@@ -45,6 +45,10 @@ class RiskModel:
 
     def predict(self, records: Records) -> pl.DataFrame:
         """`stay_id, risk` for every stay; the risk is null when unknown."""
+        if find_outcome(self.outcome).is_hourly:
+            from ml.hourly.warner import Warner
+
+            return Warner(self).predict(records)
         stays = find_outcome(self.outcome).candidates(records)
         risks = self.risks(compute_features(AsOf(records, stays), self.features))
         return stays.select("stay_id", risk=pl.when("reached").then(pl.Series(risks, nan_to_null=True)))
@@ -90,10 +94,17 @@ def read_document(content: bytes) -> dict[str, Any]:
     return document
 
 
+def _usual_range(name: str) -> tuple[float, float]:
+    try:
+        return variable(name).normal or variable(name).limits
+    except KeyError:
+        # A summary of several variables, such as a score's points, is not in the catalogue.
+        return 0, 10
+
+
 def _synthetic_rows(features: Sequence[Feature]) -> Matrix:
     """Made-up inputs around the normal ranges, some missing: a model file holds no patient's values."""
     random = np.random.default_rng(0)
-    entries = [variable(feature.variable) for feature in features]
-    low, high = np.clip([entry.normal or entry.limits for entry in entries], -1000, 1000).T
+    low, high = np.clip([_usual_range(feature.variable) for feature in features], -1000, 1000).T
     rows = random.uniform(low - (high - low) / 2, high + (high - low) / 2, (_CHECK_ROWS, len(features)))
     return np.where(random.random(rows.shape) < 0.2, np.nan, rows).astype(np.float32)

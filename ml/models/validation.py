@@ -7,20 +7,30 @@ import polars as pl
 
 from ml.errors import InputError
 from ml.evaluation.metrics import summary
-from ml.models.examples import gather_examples
+from ml.models.examples import Examples, gather_examples
 from ml.models.model import RiskModel
 from ml.outcomes.registry import find_outcome
 from ml.records import Records
 
 
-def validate(model: RiskModel, parts: Iterable[Records]) -> dict[str, float]:
-    examples = gather_examples(find_outcome(model.outcome), parts, lambda _: model.features)
+def unseen_by(model: RiskModel, examples: Examples) -> np.ndarray:
+    """Which stays are of patients that the model did not learn from."""
     seen = pl.col("fingerprint").is_in(list(model.trained_on)).any().over("patient_id")
-    unseen = examples.rows(examples.stays.select(~seen).to_series().to_numpy())
-    if not len(unseen):
+    unseen = examples.stays.select(~seen).to_series().to_numpy()
+    if not unseen.any():
         raise InputError(
             f"The model was trained on all {len(examples):,} of these stays; use other patients."
         )
+    return unseen
+
+
+def validate(model: RiskModel, parts: Iterable[Records]) -> dict[str, float]:
+    if find_outcome(model.outcome).is_hourly:
+        from ml.hourly.training import validate_hourly
+
+        return validate_hourly(model, parts)
+    examples = gather_examples(find_outcome(model.outcome), parts, lambda _: model.features)
+    unseen = examples.rows(unseen_by(model, examples))
     risks = model.risks(unseen.columns(model.features).matrix)
     known = ~np.isnan(risks)
     labels = unseen.labels[known]

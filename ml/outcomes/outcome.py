@@ -23,6 +23,8 @@ class Outcome(ABC):
 
     # False for an outcome whose moment of prediction is not a fixed hour of the stay.
     is_landmark: ClassVar[bool] = True
+    # True for one predicted every hour, whose models `ml.hourly` trains, judges and runs.
+    is_hourly: ClassVar[bool] = False
 
     name: str
     label: str
