@@ -27,7 +27,7 @@ def test_the_web_process_imports_no_learning_library():
     [
         ({"ICUWEB_TIME_ZONE": "Mars/Olympus"}, "ICUWEB_TIME_ZONE"),
         ({"ICUWEB_HOME": __file__}, "File exists"),
-        ({"DATABASE_URL": "postgres://nobody@%2Fno%2Fsuch%2Ffolder/none"}, "DATABASE_URL"),
+        ({"DATABASE_URL": "postgres://nobody@//no/such/folder/none"}, "DATABASE_URL"),
     ],
 )
 def test_a_bad_setting_is_one_line(run_icuweb, environment, cause):
