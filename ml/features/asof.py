@@ -10,6 +10,7 @@ from ml.clinical.catalogue import variable
 from ml.clinical.codes.history import history_from_codes
 from ml.features.derived import DERIVATIONS
 from ml.features.series import EMPTY, HOUR, Series
+from ml.features.statistics import hourly_medians
 from ml.records import TIME, Charted, Records
 
 _MICROSECONDS = 1_000_000
@@ -38,6 +39,7 @@ class AsOf:
         self._records = records
         self._series: dict[str, Series] = {}
         self._windows: dict[tuple[str, float | None, float], Series] = {}
+        self._hourly: dict[tuple[str, float | None, float], Series] = {}
 
     def __len__(self) -> int:
         return self.moments.height
@@ -98,6 +100,21 @@ class AsOf:
                 inside &= after
             self._windows[name, hours, ending] = series if inside.all() else series[inside]
         return self._windows[name, hours, ending]
+
+    def hourly(self, name: str, hours: float | None, ending: float = 0) -> Series:
+        """A window as an hourly chart would show it: each hour's median."""
+        if (name, hours, ending) not in self._hourly:
+            window = self.window(name, hours, ending)
+            if name == "gcs":
+                window = Series.merged(window, self._intubated_gcs(hours, ending))
+            self._hourly[name, hours, ending] = hourly_medians(window)
+        return self._hourly[name, hours, ending]
+
+    def _intubated_gcs(self, hours: float | None, ending: float) -> Series:
+        """Some charts score an untestable verbal response as 1 and others give no total; both must agree."""
+        untestable = self.window("gcs_verbal_untestable", hours, ending)
+        eye, motor = (self.series(part).at(untestable, within_hours=0) for part in ("gcs_eye", "gcs_motor"))
+        return untestable.with_values(eye + motor + 1).known()
 
     @cached_property
     def _facts(self) -> pl.DataFrame:

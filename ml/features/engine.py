@@ -22,18 +22,21 @@ class Feature:
     statistic: str = "last"
     hours: float | None = None
     ending: float = 0
+    # Summarise `AsOf.hourly` instead of every value, so that a monitor's feed looks like a chart.
+    hourly: bool = False
 
     @property
     def name(self) -> str:
         if self.variable in STAY_FACTS:
             return self.variable
         start = "all" if self.hours is None else f"{self.hours:g}h"
-        return f"{self.variable}.{self.statistic}.{start}" + (f"-{self.ending:g}h" if self.ending else "")
+        span = start + (f"-{self.ending:g}h" if self.ending else "")
+        return f"{self.variable}.{self.statistic}.{span}" + (".hourly" if self.hourly else "")
 
     def values(self, view: AsOf) -> Floats:
         if self.variable in STAY_FACTS:
             return view.fact(self.variable)
-        window = view.window(self.variable, self.hours, self.ending)
+        window = (view.hourly if self.hourly else view.window)(self.variable, self.hours, self.ending)
         if not len(window):
             return np.full(len(view), np.nan)
         return window.per_row(STATISTICS[self.statistic](window), len(view))

@@ -51,10 +51,19 @@ def _slope(series: Series) -> Floats:
 
 
 def _median(series: Series) -> Floats:
-    ordered = series.value[np.lexsort((series.value, series.row))]
+    # The middle of one or two values does not depend on their order, and most hours hold no more.
+    ordered, crowded = series.value.copy(), np.flatnonzero(np.repeat(series.counts > 2, series.counts))
+    ordered[crowded] = ordered[crowded[np.lexsort((ordered[crowded], series.row[crowded]))]]
     return (
         ordered[series.starts + (series.counts - 1) // 2] + ordered[series.starts + series.counts // 2]
     ) / 2
+
+
+def hourly_medians(series: Series) -> Series:
+    """One value at the end of each hour that has any, counting back from the moment."""
+    ends = Series(series.row, -(-series.seconds // HOUR) * HOUR, series.value)
+    hours = Series(np.cumsum(np.diff(ends.key, prepend=0) != 0), ends.seconds, ends.value)
+    return ends[hours.starts].with_values(_median(hours))
 
 
 STATISTICS: dict[str, Callable[[Series], Floats]] = {

@@ -9,6 +9,7 @@ from ml.features.series import Floats
 # Imported on use, so that reading a model's card never loads XGBoost.
 KINDS = {
     "trees": "ml.models.trees:BoostedTrees",
+    "blend": "ml.models.blend:Blend",
     "score-table": "ml.tables.scorer:TableScorer",
 }
 
