@@ -16,7 +16,7 @@ BLOCK_BYTES = 16 << 20
 MAX_ROW_BYTES = 1 << 20
 
 _NEWLINE, _RETURN, _QUOTE = b'\n\r"'
-_PLACE = pl.Schema({"line": pl.Int64, "problem": pl.String})
+_PLACE: dict[str, pl.DataType] = {"line": pl.Int64(), "problem": pl.String()}
 
 
 def read_delimited(
@@ -35,6 +35,8 @@ def read_delimited(
     with file.open() as stream:
         while (chunk := stream.read(next(sizes))) or rest:
             block = rest + (chunk.replace(b"\r", b"\n") if ends_lines_with_return else chunk or b"\n")
+            # Fixed-width exports pad with null characters.
+            block = block.replace(b"\0", b" ")
             if skip:
                 block, skip = b"".join(block.split(b"\n", skip)[skip:]), 0
             if not chunk and not block.endswith(b"\n"):
@@ -67,7 +69,8 @@ def distinct_names(cells: Iterable[str | None]) -> list[str]:
     taken = dict.fromkeys(PROVENANCE)
     for position, cell in enumerate(cells, 1):
         name = " ".join((cell or "").split()) or f"column {position}"
-        while name in taken:
+        # Polars would take `*` and `^...$` for patterns.
+        while name in taken or name == "*" or (name.startswith("^") and name.endswith("$")):
             name = f"{name} #{position}"
         taken[name] = None
     return list(taken)[len(PROVENANCE) :]
@@ -165,5 +168,5 @@ def _parse_irregular(
             cells += [""] * (width - len(cells))
             rows.append([*(cells[position] or None for position in wanted.values()), start, problem])
         start += length
-    schema = pl.Schema({**dict.fromkeys(wanted, pl.String), **_PLACE})
+    schema = pl.Schema({name: pl.String() for name in wanted} | _PLACE)
     return pl.DataFrame(rows, schema, orient="row"), sum(map(len, raw[:start])) + start

@@ -15,7 +15,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, cast
 
-from isal import igzip, isal_zlib
+from isal import igzip
+from isal.igzip_lib import IsalError
 
 from ml.errors import InputError
 
@@ -28,7 +29,7 @@ EXPANSION_ALLOWANCE = 256 << 20
 _HEAD_BYTES = 1 << 16
 _MEMBERS_IN_MEMORY = 256 << 20
 _GZIP = b"\x1f\x8b"
-_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, isal_zlib.error, EOFError)
+_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, IsalError, EOFError)
 _ZIP = b"PK\x03\x04"
 # Zip and Parquet files are read from their end.
 _NEED_SEEKING = (_ZIP, b"PAR1")
@@ -81,17 +82,17 @@ class SourceFile:
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """The contents, decompressed as they are read."""
-        with self.open_stored() as stored:
-            compressed = stored.read(2) == _GZIP
-            stored.seek(0)
-            self._opened(stored)
-            try:
-                yield io.BufferedReader(_BoundedGzip(self, stored), 1 << 16) if compressed else stored
-            except _DAMAGE as error:
-                raise InputError(f"{self.name} is damaged or cut short ({error}); copy it again.") from error
+        with self.open_stored() as stored, self._decompressed(stored) as stream:
+            yield stream
 
-    def _opened(self, stored: IO[bytes]) -> None:
-        """For subclasses that follow how far reading has come."""
+    @contextmanager
+    def _decompressed(self, stored: IO[bytes]) -> Iterator[IO[bytes]]:
+        compressed = stored.read(2) == _GZIP
+        stored.seek(0)
+        try:
+            yield io.BufferedReader(_BoundedGzip(self, stored), 1 << 16) if compressed else stored
+        except _DAMAGE as error:
+            raise InputError(f"{self.name} is damaged or cut short ({error}); copy it again.") from error
 
 
 class _BoundedGzip(io.RawIOBase):

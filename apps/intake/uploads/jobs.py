@@ -1,8 +1,6 @@
 """What the worker does with an upload: examine it, and later import it."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
-from typing import IO
+from collections.abc import Callable
 
 from django.conf import settings
 from django.db import transaction
@@ -12,10 +10,10 @@ from apps.intake.models import SavedMapping, Upload
 from apps.intake.quality import printable
 from apps.intake.services import files_import
 from apps.intake.uploads.folder import Findings, Progress, UploadFolder
+from apps.intake.uploads.meter import Meter
 from apps.intake.uploads.services import mapping_save
 from ml.errors import InputError
-from ml.sources.files import SourceFile, open_files
-from ml.sources.ledger import Ledger
+from ml.sources.files import open_files
 from ml.sources.reading import native_source, recognise
 from ml.sources.tabular.mapping import parse_mapping
 from ml.sources.tabular.recognition import OpenQuestionsError, suggest_mapping
@@ -64,7 +62,7 @@ def _examine(upload: Upload, folder: UploadFolder) -> None:
         else:
             suggestion = suggest_mapping(files, [parse_mapping(document) for document in saved])
             upload.mapping = suggestion.mapping.document()
-            native_format, used = "", suggestion.file_names
+            native_format, used = "", set(suggestion.file_names)
             samples = [
                 sample.thinned(table)
                 for table, sample in zip(suggestion.mapping.tables, suggestion.samples, strict=True)
@@ -79,45 +77,15 @@ def _examine(upload: Upload, folder: UploadFolder) -> None:
 def _import(upload: Upload, folder: UploadFolder) -> None:
     folder.report(Progress("Opening the files"))
     with open_files(folder.files()) as files:
-        meter = _Meter(folder, files, set(folder.findings().used))
+        meter = Meter(files, set(folder.findings().used))
         upload.delivery, upload.was_repeat = files_import(
             dataset_name=upload.dataset_name,
             files=meter.files,
             mapping=upload.mapping,
             actor=upload.owner,
-            progress=meter.report,
+            progress=lambda ledger: folder.report(meter.progress(ledger)),
         )
     if upload.mapping and upload.saves_mapping:
         mapping_save(document=upload.mapping, actor=upload.owner)
     upload.state = Upload.State.IMPORTED
     upload.save()
-
-
-@dataclass(frozen=True)
-class _FollowedFile(SourceFile):
-    """Knows how much of it the latest reader has taken."""
-
-    streams: list[IO[bytes]] = field(default_factory=list, compare=False)
-
-    def _opened(self, stored: IO[bytes]) -> None:
-        self.streams[:] = [stored]
-
-    @property
-    def position(self) -> int:
-        return sum(self.size if stream.closed else stream.tell() for stream in self.streams)
-
-
-class _Meter:
-    """Reading takes the bar to `READ`; what is left of it stands for storing."""
-
-    READ = 80
-
-    def __init__(self, folder: UploadFolder, files: Sequence[SourceFile], used: Collection[str]) -> None:
-        self.files = [_FollowedFile(file.name, file.content) for file in files]
-        self._used = [file for file in self.files if file.name in used]
-        self._folder, self._total = folder, sum(file.size for file in self._used)
-
-    def report(self, ledger: Ledger) -> None:
-        percent = self.READ * sum(file.position for file in self._used) // max(self._total, 1)
-        stage = "Checking and storing" if percent == self.READ else "Reading"
-        self._folder.report(Progress(stage, percent, ledger.measurements.read))

@@ -50,6 +50,8 @@ def uses(layout: Layout, *, roles: bool, variables: bool) -> tuple[Group, ...]:
         fields = [(f"field:{name}", ROLES[name].label) for name in roles_of(layout)]
         timed = [name for name in roles_of(layout) if name in ("time", "admitted_at", "discharged_at")]
         clocks = [(f"clock:{name}", f"{ROLES[name].label}: time of day only") for name in timed]
+        if "died_at" in roles_of(layout):
+            fields.append(("survival", "Time of death or last follow-up"))
         groups.append(Group("About the row", (*fields, *clocks)))
     if variables:
         own = [("site", "Our own variable: a number"), ("categories", "Our own variable: categories")]

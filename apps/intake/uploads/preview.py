@@ -1,15 +1,12 @@
 """A table and its mapping as the preview shows them: each column with the controls that apply to it."""
 
-import hashlib
-import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import polars as pl
-from django.utils.safestring import SafeString
 
 from apps.intake.uploads import options
+from apps.intake.uploads.control import Control
 from apps.intake.uploads.options import CHOOSE, Group, Options
 from ml.clinical.catalogue import VARIABLES, Variable
 from ml.sources.tabular.editing import UNKNOWN, commonest_words
@@ -25,29 +22,6 @@ _SAMPLE_ROWS = 5
 _EXAMPLES = 4
 _WORDS = 20
 _NAMES = 400
-
-
-@dataclass(frozen=True)
-class Control:
-    """One input. Changing it posts `value` with the `address` of the setting."""
-
-    label: str
-    address: dict[str, Any]
-    value: str
-    # None for a text box.
-    groups: tuple[Group, ...] | None
-
-    @property
-    def posted(self) -> str:
-        return json.dumps(self.address)
-
-    @property
-    def id(self) -> str:
-        return "control-" + hashlib.sha256(self.posted.encode()).hexdigest()[:12]
-
-    @property
-    def options(self) -> SafeString | None:
-        return options.options_html(self.groups, self.value) if self.groups else None
 
 
 class Line(NamedTuple):
@@ -140,13 +114,16 @@ class TablePreview:
         text: pl.Series,
         rules: Sequence[VariableMapping],
     ) -> Line:
-        used, details = [], []
+        used: list[str] = []
+        details: list[Control] = []
         for role, field in self.mapping.fields.items() if setting == "column" else ():
             if (field.column or "").casefold() == name.casefold():
                 used.append(f"field:{role}")
                 details += self._about_field(role, field, text)
             elif (field.clock_column or "").casefold() == name.casefold():
                 used.append(f"clock:{role}")
+        if used == ["field:died_at", "field:followed_until"]:
+            used, details = ["survival"], [*details[:-1], self._who_died()]
         used += dict.fromkeys(_use_of(rule) for rule in rules if rule.variable)
         if len(rules) == 1 and rules[0].variable:
             details += self._about_variable(name, rules[0])
@@ -186,7 +163,16 @@ class TablePreview:
         system = self.mapping.fields.get("system")
         if name == "code" and not (system and system.column):
             systems = (CHOOSE, *((choice, choice) for choice in ROLES["system"].choices))
-            yield self._control("Coding system", "system", system and system.constant, systems)
+            yield self._control("Coding system", "system", system.constant if system else None, systems)
+
+    def _who_died(self) -> Control:
+        def says_who_died(column: str) -> bool:
+            words = self.sample.filled(column).unique()
+            return len(words) == 2 and set(map(ROLES["hospital_death"].choice, words)) == {"yes", "no"}
+
+        chosen = next(iter(self.mapping.fields["died_at"].only_if), "")
+        columns = [(name, name) for name in self.sample.columns if name == chosen or says_who_died(name)]
+        return self._control("Who died is in", "died_if", chosen, (CHOOSE, *columns), "died_at")
 
     def _about_variable(self, name: str, rule: VariableMapping) -> Iterator[Control]:
         if rule.is_site:

@@ -161,6 +161,8 @@ class Cells:
         field, text = self.mapping.fields.get(role), self.text(role)
         if field and field.counts:
             count = self.plain_numbers(text).cast(pl.Float64, strict=False)
+            if field.counts == "hours" and count.null_count() > text.null_count():
+                count = count.fill_null(times.elapsed_hours(text))
             seconds = (count + field.add) * _SECONDS[field.counts] * (-1 if field.before_admission else 1)
             readable = seconds.abs().lt(_CENTURY).fill_null(False)
             return pl.select(

@@ -65,12 +65,16 @@ def _apply(table: TableMapping, sample: Sample, change: Change) -> None:
     elif setting == "name":
         _measure(table, sample, subject, value)
     elif setting == "counts" and field:
-        unit, _, covering = value.partition("+")
-        field.counts, field.add, field.before_admission = (
-            cast(Any, unit or None),
-            float(bool(covering)),
-            False,
+        unit, plus, _ = value.partition("+")
+        for same in (other for other in table.fields.values() if other.column == field.column):
+            same.counts, same.add, same.before_admission = cast(Any, unit or None), float(bool(plus)), False
+    elif setting == "died_if" and field and value in ("", *sample.columns):
+        deaths = (
+            [w for w in commonest_words(sample, value) if ROLES["hospital_death"].choice(w) == "yes"]
+            if value
+            else []
         )
+        field.only_if = {value: deaths} if deaths else {}
     elif setting == "field_word" and field:
         _translate(field.values, word, value)
     elif setting in ("unit", "known_at", "word"):
@@ -108,9 +112,11 @@ def _use_column(table: TableMapping, sample: Sample, column: str, use: str) -> N
             field.clock_column = None
     kind, _, role = use.partition(":")
     if table.layout != "long":
-        _measure(table, sample, column, "" if kind in ("field", "clock") else use)
+        _measure(table, sample, column, "" if kind in ("field", "clock", "survival") else use)
     if kind == "field" and role in ROLES:
         table.fields[role] = field_for(sample, role, column)
+    elif kind == "survival":
+        table.fields |= {role: field_for(sample, role, column) for role in ("died_at", "followed_until")}
     elif kind == "clock" and role in table.fields:
         table.fields[role].clock_column = column
 

@@ -72,5 +72,9 @@ def _unit_written(entry: Variable, text: str) -> str | None:
     return next((unit for unit in entry.accepted_units if unit and unit_key(unit) in written), None)
 
 
+def names_a_role(name: str) -> bool:
+    return name_key(name) in _ROLE_KEYS
+
+
 def is_familiar(name: str) -> bool:
-    return name_key(name) in _ROLE_KEYS or (len(name) < 80 and bool(variables_named(name)))
+    return names_a_role(name) or (len(name) < 80 and bool(variables_named(name)))

@@ -19,7 +19,7 @@ def _converted(entry: Variable, unit: str, values: pl.Series) -> pl.Series:
 
 
 def share_possible(entry: Variable, unit: str, values: pl.Series) -> float:
-    return _converted(entry, unit, values).is_between(*entry.limits).sum() / max(len(values), 1)
+    return int(_converted(entry, unit, values).is_between(*entry.limits).sum()) / max(len(values), 1)
 
 
 def likeliest_unit(entry: Variable, values: pl.Series) -> str | None:

@@ -44,17 +44,19 @@ def open_questions(mapping: TableMapping, sample: Sample) -> list[Question]:
 
 def doubts(mapping: TableMapping, sample: Sample) -> list[Question]:
     """Questions about a suggestion that a person settles just by choosing the mapping."""
-    if mapping.layout in ("diagnoses", "unused") or "hospital_death" in mapping.fields:
-        return []
-    return [
-        Question(
-            name,
-            f"{sample.name}: '{name}' could mean death in hospital, in the ICU or at any time.",
-            f'Set fields.hospital_death to "{name}" only if it is death in hospital.',
-        )
-        for name in sample.columns
-        if name_key(name) in _VAGUE_DEATHS and name not in mapping.columns
-    ]
+    found, used = [], mapping.columns
+    asks_death = mapping.layout in ("stays", "long", "wide") and "hospital_death" not in mapping.fields
+    for position, name in enumerate(sample.columns, 1):
+        if name in used:
+            continue
+        if asks_death and name_key(name) in _VAGUE_DEATHS:
+            text = f"{sample.name}: '{name}' could mean death in hospital, in the ICU or at any time."
+            fix = f'Set fields.hospital_death to "{name}" only if it is death in hospital.'
+            found.append(Question(name, text, fix))
+        elif (twin := name.removesuffix(f" #{position}")) in used:
+            text = f"{sample.name} has more than one column called '{twin}'."
+            found.append(Question(name, text, "Rename one, or say in a mapping which to use."))
+    return found
 
 
 def values_by_name(cells: Cells, columns: list[str]) -> dict[str, pl.DataFrame]:
@@ -80,6 +82,10 @@ def _about_fields(cells: Cells, sample: Sample) -> Iterator[Question]:
     if "code" in fields and "system" not in fields:
         text = f"{sample.name}: the codes could be ICD-9, ICD-10 or something else."
         yield Question(fields["code"].column or "", text, 'Set fields.system, such as {"constant": "icd10"}.')
+    died, followed = fields.get("died_at"), fields.get("followed_until")
+    if died and followed and died.column == followed.column and not died.only_if:
+        text = f"{sample.name}: '{died.column}' is a time of death only for those who died."
+        yield Question(died.column or "", text, "Set fields.died_at.only_if to the column that says who did.")
     for role, field in fields.items():
         column = field.column or ""
         if ROLES[role].kind == "time" and not field.counts and holds_counts(cells.text(role).drop_nulls()):

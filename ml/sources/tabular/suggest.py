@@ -18,6 +18,8 @@ from ml.sources.tabular.roles import ROLES, STAY_ROLES, Layout, roles_of
 from ml.sources.tabular.samples import Sample
 from ml.sources.tabular.spelling import settle_spelling
 
+_HHMM = r"^([01]\d|2[0-3])[0-5]\d$"
+
 
 def suggest(samples: Sequence[Sample]) -> Mapping:
     """A mapping with one table for each sample."""
@@ -68,20 +70,29 @@ def suggest_table(sample: Sample, layout: Layout, samples: Sequence[Sample]) -> 
 def field_for(sample: Sample, role: str, column: str) -> FieldMapping:
     """A column in a role, counting from admission if it holds numbers and its name says of what."""
     field = FieldMapping(column=column)
-    if ROLES[role].kind == "time" and role != "admitted_at" and holds_counts(sample.filled(column)):
-        field.counts = time_unit_in(column)[0]
-        counted = as_numbers(sample.filled(column))
+    if ROLES[role].kind != "time" or role == "admitted_at":
+        return field
+    text, unit = sample.filled(column), time_unit_in(column)[0]
+    counted = as_numbers(text)
+    if holds_counts(text) or (unit in ("minutes", "seconds") and len(counted) and (counted < 1e8).all()):
+        field.counts = unit
         # Hour 0 of an hourly table covers the first hour, so it is known only at hour 1.
-        if role == "time" and field.counts in ("hours", "days") and (counted == counted.round()).all():
+        if (
+            role == "time"
+            and unit in ("hours", "days")
+            and len(counted)
+            and (counted == counted.round()).all()
+        ):
             field.add = 1
     return field
 
 
 def holds_counts(text: pl.Series) -> bool:
-    """Whether a column of times has numbers that are not dates in disguise."""
-    counted = as_numbers(text.head(1000))
+    """Whether a column of times has numbers, or hours and minutes, that are not dates in disguise."""
+    head = text.head(1000)
+    counted = as_numbers(head.str.replace(times.ELAPSED, "$2"))
     is_date = counted.is_between(*times.EXCEL_DAYS) | (counted > 19_000_000)
-    return 2 * len(counted) > len(text.head(1000)) and 10 * is_date.sum() < 9 * len(counted)
+    return 2 * len(counted) > len(head) and 10 * is_date.sum() < 9 * len(counted)
 
 
 def _candidates(role: str, columns: Iterable[str]) -> list[str]:
@@ -121,9 +132,11 @@ def _field(sample: Sample, role: str, columns: Sequence[str]) -> FieldMapping | 
         return FieldMapping(column=candidates[0]) if candidates else None
     heads = {name: sample.filled(name).head(1000) for name in candidates}
     clocks = [name for name, text in heads.items() if len(text) and times.is_clock(text).all()]
+    if any(len(text) and not holds_counts(text) for name, text in heads.items() if name not in clocks):
+        clocks += [name for name, text in heads.items() if len(text) and text.str.contains(_HHMM).all()]
     dates = [name for name in candidates if name not in clocks]
     if not dates:
-        return FieldMapping(column=clocks[0])
+        return field_for(sample, role, clocks[0])
     field = field_for(sample, role, dates[0])
     if role not in ("time", "admitted_at") and not field.counts and name_key(dates[0]) != name_key(role):
         # A 0/1 column called `discharged`, or a length of stay in who knows what unit.

@@ -21,7 +21,7 @@ from ml.sources.delimited import (
     read_delimited,
 )
 from ml.sources.files import SourceFile
-from ml.sources.tabular.names import is_familiar
+from ml.sources.tabular.names import is_familiar, names_a_role
 from ml.sources.tabular.workbook import is_workbook, read_sheets
 
 MAX_COLUMNS = 2000
@@ -102,11 +102,14 @@ def _find_header(rows: Sequence[Sequence[str | None]]) -> tuple[int, int] | None
     candidates = [
         number
         for number in worded
-        if number == first_full
-        or (familiar[number] > 1 and not any(map(_DATA_CELL.fullmatch, filled[number])))
+        if number == first_full or (familiar[number] > 1 and _could_be_header(filled[number]))
     ]
     best = max(candidates, key=familiar.__getitem__, default=None)
     return None if best is None else (best, familiar[best])
+
+
+def _could_be_header(cells: Sequence[str]) -> bool:
+    return any(map(names_a_role, cells)) and not any(map(_DATA_CELL.fullmatch, cells))
 
 
 def _delimited_table(file: SourceFile) -> Iterator[Table]:
@@ -155,9 +158,11 @@ def _sheet_table(file: SourceFile, sheet: str, cells: pl.DataFrame) -> Iterator[
 def _as_text(series: pl.Series) -> pl.Series:
     if isinstance(series.dtype, pl.List) and not series.dtype.inner.is_nested():
         return series.cast(pl.List(pl.String)).list.join(", ")
+    if series.dtype == pl.Binary:
+        return series.bin.encode("hex")
     if series.dtype.is_nested() or series.dtype == pl.Duration:
         return pl.repeat(f"({series.dtype.base_type()})", len(series), eager=True).alias(series.name)
-    return series.cast(pl.String)
+    return series.cast(pl.String).str.replace_all("\0", " ", literal=True)
 
 
 def _parquet_table(file: SourceFile) -> Table:
@@ -174,7 +179,8 @@ def _parquet_table(file: SourceFile) -> Table:
         step = _CELLS_PER_BATCH // max(len(columns), 1)
         for start in range(0, height, step):
             try:
-                cells = pl.DataFrame([_as_text(series) for series in scan.slice(start, step).collect()])
+                typed = zip(scan.slice(start, step).collect(), columns, strict=True)
+                cells = pl.DataFrame([_as_text(series.alias(name)) for series, name in typed])
             except pl.exceptions.PolarsError as error:
                 raise damaged from error
             yield _numbered(cells, columns, start + 1)

@@ -10,6 +10,8 @@ from ml.sources.tabular.mapping import DateOrder
 NOT_A_TIME = "is not a date and time"
 _REPEATED = "happened twice when the clocks went back; add its UTC offset"
 _SKIPPED = "was skipped when the clocks went forward; check it or add its UTC offset"
+# Hours and minutes since some start, as in 36:10.
+ELAPSED = r"^(-?)(\d+):([0-5]\d)$"
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _CLOCK = (
@@ -63,6 +65,12 @@ def is_unclear(text: pl.Series) -> pl.Series:
 def is_clock(text: pl.Series) -> pl.Series:
     """A time of day without a date; Excel puts those on the last day of 1899."""
     return text.str.contains(r"(?i)^(1899-12-3[01] )?\d\d?:\d\d(:\d\d(\.\d+)?)?\s*([ap]m)?$")
+
+
+def elapsed_hours(text: pl.Series) -> pl.Series:
+    sign, hours, minutes = text.str.extract_groups(ELAPSED).struct.unnest()
+    size = hours.cast(pl.Float64, strict=False) + minutes.cast(pl.Float64, strict=False) / 60
+    return size.zip_with(sign != "-", -size)
 
 
 def with_clock(date: pl.Series, clock: pl.Series) -> pl.Series:
@@ -138,8 +146,8 @@ def _parse_written(text: pl.Series, order: DateOrder | None) -> pl.DataFrame:
     year = (
         pl.when(year_first).then(number("a")).when(number("c") < 100).then(short_year).otherwise(number("c"))
     )
-    month = pl.when(month_first & ~year_first).then(pl.coalesce(month_named("a"), number("a")))
-    month = month.otherwise(pl.coalesce(month_named("b"), number("b")))
+    month_at_start = pl.when(month_first & ~year_first).then(pl.coalesce(month_named("a"), number("a")))
+    month = month_at_start.otherwise(pl.coalesce(month_named("b"), number("b")))
     day = pl.when(year_first).then(number("c")).when(month_first).then(number("b")).otherwise(number("a"))
 
     hour, minute, second = (number(name).fill_null(0) for name in ("hour", "minute", "second"))
@@ -157,9 +165,13 @@ def _parse_written(text: pl.Series, order: DateOrder | None) -> pl.DataFrame:
 
     count = pl.lit(text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False))
     excel = pl.when(count.is_between(*EXCEL_DAYS)).then(_EXCEL_EPOCH + duration((count * 86400).round()))
-    unix_seconds = pl.when(count.is_between(5e8, 1.9e9)).then(count)
-    unix_seconds = unix_seconds.when(count.is_between(5e11, 1.9e12)).then(count / 1000)
-    unix = (unix_seconds * 1e6).round().cast(pl.Int64).cast(pl.Datetime("us"))
+    unix_seconds = pl.when(count > 1e11).then(count / 1000).otherwise(count)
+    unix = (
+        (pl.when(unix_seconds.is_between(5e8, 1.9e9)).then(unix_seconds) * 1e6)
+        .round()
+        .cast(pl.Int64)
+        .cast(pl.Datetime("us"))
+    )
     return parts.select(
         local=pl.coalesce(pl.when(~zoned).then(written), excel),
         instant=pl.coalesce(

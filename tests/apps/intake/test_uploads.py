@@ -15,7 +15,10 @@ from apps.intake import urls
 from apps.intake.models import SavedMapping, Upload
 from apps.intake.uploads import jobs, services
 from apps.intake.uploads.folder import UploadFolder, uploads_root
+from apps.intake.uploads.meter import Meter
 from apps.patients.models import Dataset, Delivery
+from ml.sources.files import SourceFile
+from ml.sources.ledger import Ledger
 from tests.support.tables import MEASUREMENTS, ONE_STAY, STAYS, long_table, zipped
 
 
@@ -135,6 +138,24 @@ def test_a_mapping_can_be_downloaded_edited_and_loaded(uploader, tmp_path):
         file.write_text(content)
         with file.open("rb") as stream:
             assert shown in uploader.client.post(url, {"file": stream}).text
+
+
+def test_a_survival_column_asks_who_died(uploader):
+    uploader.send(a="id,age,days,event\n1,70,30,1\n2,60,400,0\n")
+    assert "Who died is in" in uploader.change(0, "column", "survival", "days")
+    assert '<option value="event" selected>' in uploader.change(0, "died_if", "event", "died_at")
+
+
+def test_progress_follows_what_has_been_read():
+    meter = Meter([SourceFile(name, bytes(100_000)) for name in ("a", "b", "unused")], used={"a", "b"})
+    first, second, _ = meter.files
+    with first.open() as stream:
+        stream.read(50_000)
+        assert second.head
+        assert meter.progress(Ledger()).percent == 20
+        stream.read()
+    second.read()
+    assert meter.progress(Ledger())[:2] == ("Checking and storing", 80)
 
 
 def test_a_files_own_words_stay_text(uploader):

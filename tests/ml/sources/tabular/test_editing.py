@@ -51,6 +51,20 @@ def test_categories_filter_and_translations():
     assert (result.stays("sex"), result.values("site:ward type=b")) == (["F", None], [0, 1])
 
 
+def test_a_survival_time_needs_the_column_that_says_who_died():
+    table, changes = (
+        "id,age,t,event\n1,70,30,1\n2,60,400,0\n",
+        [("column", "survival", "t"), ("counts", "days", "died_at")],
+    )
+    with pytest.raises(InputError, match="only for those who died"):
+        read_after(changes, table)
+    result = read_after([*changes, ("died_if", "event", "died_at")], table)
+    assert (result.stays("died_at"), result.stays("followed_until")[1]) == (
+        [utc(2000, 1, 31), None],
+        utc(2001, 2, 4),
+    )
+
+
 @pytest.mark.parametrize(
     "change",
     [

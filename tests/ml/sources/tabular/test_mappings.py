@@ -60,6 +60,19 @@ def test_a_sheet_that_is_not_understood_is_reported():
     assert read(book).ledger.unmapped == {"Sheet Sheet2": 2}
 
 
+@pytest.mark.parametrize(
+    ("columns", "cells", "expected"),
+    [
+        ("date,time", "2024-03-01,0910", utc(2024, 3, 1, 9, 10)),
+        ("hours", "36:10", utc(2024, 3, 2, 20, 10)),
+        ("offset_min", "28800", utc(2024, 3, 21, 8)),
+        ("time,*,^a$,line", "2024-03-01 09:10\0,a,b,c", utc(2024, 3, 1, 9, 10)),
+    ],
+)
+def test_ways_of_saying_when(columns, cells, expected):
+    assert read(ONE_STAY, f"stay_id,hr,{columns}\n1,80,{cells}\n").values("heart_rate", "time") == [expected]
+
+
 def test_later_outcomes_amend_known_stays_and_invent_none():
     result = read("stay_id,hospital_death,days_to_death\n1,1,10\n2,0,\n", earlier=already_known(ONE_STAY))
     assert result.stays("died_at") == [utc(2024, 3, 11, 8)]
@@ -108,6 +121,7 @@ def test_date_and_time_in_two_columns_and_units_in_a_row():
         ("stay_id,sex\n1,2\n", "'2' under 'sex' is not one of F, M"),
         ("stay_id,age,death\n1,70,1\n", "'death' could mean death in hospital, in the ICU or at any time"),
         ("stay_id,Zeit,hr\n1,2024-03-01 09:00,80\n1,2024-03-09 09:00,30\n", "several rows for one stay"),
+        ("stay_id,age,age\n1,70,17\n", "more than one column called 'age'"),
         ("stay_id,code\n1,A41\n", "could be ICD-9, ICD-10"),
         ("mrn,time,hr\n1,2024-03-01 09:00,80\n", "no column is known to be the stay identifier"),
     ],
