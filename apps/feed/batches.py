@@ -2,12 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
 
 from apps.accounts import audit
 from apps.accounts.models import Unit
 from apps.patients.models import Dataset
-from ml.sources.rows import Row, frame_from_rows
 from ml.sources.source import DIAGNOSIS_ROWS, READINGS, STAY_ROWS, FrameSource
+
+Row = dict[str, Any]
+
+_NO_STAYS, _NO_DIAGNOSES = STAY_ROWS.to_frame(), DIAGNOSIS_ROWS.to_frame()
 
 
 @dataclass(frozen=True)
@@ -45,9 +51,9 @@ class Batch:
     def source(self) -> FrameSource:
         return FrameSource(
             self.format,
-            frame_from_rows(self.stays, STAY_ROWS),
-            [frame_from_rows(self.readings, READINGS)] if self.readings else [],
-            frame_from_rows(self.diagnoses, DIAGNOSIS_ROWS),
+            pl.DataFrame(self.stays, STAY_ROWS) if self.stays else _NO_STAYS,
+            [pl.DataFrame(self.readings, READINGS)] if self.readings else [],
+            pl.DataFrame(self.diagnoses, DIAGNOSIS_ROWS) if self.diagnoses else _NO_DIAGNOSES,
         )
 
 

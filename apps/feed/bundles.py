@@ -3,7 +3,7 @@
 import polars as pl
 from django.utils import timezone
 
-from apps.feed.batches import Batch, Sender, standing
+from apps.feed.batches import Batch, Row, Sender, standing
 from apps.feed.guards import NO_SUCH_STAY
 from apps.patients.reading import stays_frame
 from apps.patients.stays import with_relatives
@@ -11,7 +11,6 @@ from ml.records import STAYS
 from ml.sources.checks import UNKNOWN_STAY
 from ml.sources.fhir.documents import Entry
 from ml.sources.fhir.source import Fhir
-from ml.sources.rows import Row, frame_from_rows
 
 
 def bundle_batch(sender: Sender, entries: list[Entry]) -> Batch:
@@ -38,5 +37,7 @@ def bundle_batch(sender: Sender, entries: list[Entry]) -> Batch:
 def _as_they_will_stand(known: pl.DataFrame, stay_rows: list[Row]) -> pl.DataFrame:
     stays = {stay["stay_id"]: stay for stay in known.to_dicts()}
     for row in standing(stay_rows):
-        stays.setdefault(row["stay_id"], {}).update((name, fact) for name, fact in row.items() if fact)
-    return frame_from_rows(list(stays.values()), STAYS)
+        stays.setdefault(row["stay_id"], {"patient_id": row["stay_id"]}).update(
+            (name, fact) for name, fact in row.items() if fact
+        )
+    return pl.DataFrame(list(stays.values()), STAYS)

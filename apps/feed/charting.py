@@ -9,13 +9,12 @@ from django.utils import timezone
 
 from apps.accounts import audit
 from apps.accounts.models import Unit, User
-from apps.feed.batches import Batch, Sender
+from apps.feed.batches import Batch, Row, Sender
 from apps.feed.deliveries import batch_deliver_whole
 from apps.intake.services import delivery_withdraw
 from apps.patients.measurements import measurements_of
 from apps.patients.models import Dataset, Delivery, Stay
 from ml.clinical.catalogue import VARIABLES
-from ml.sources.rows import Row
 
 FORMAT = "Form"
 HISTORY = [name for name, entry in VARIABLES.items() if entry.group == "history"]
@@ -30,15 +29,18 @@ def _sender(user: User) -> Sender:
     return Sender(user, Dataset.objects.ward(), units, destinations=list(nearby))
 
 
-def stay_state(*, user: User, stay_id: str, facts: Row, unit: Unit | None = None) -> None:
-    """Admit, transfer or discharge."""
+def stay_state(*, user: User, stay_id: str, facts: Row) -> None:
+    """`facts` are columns of a stay, except that `unit` is a `Unit`."""
+    unit = facts.get("unit")
     place = {"unit": unit.name, "hospital": unit.hospital.name} if unit else {}
     row = {"line": 1, "stay_id": stay_id, **facts, **place}
     batch_deliver_whole(sender=_sender(user), batch=Batch(FORMAT, stays=[row]))
 
 
 def discharge_by_form(stay: Stay) -> Delivery | None:
-    """The delivery that discharged a stay, if a form made it and so it holds nothing else."""
+    """The delivery that discharged a stay, if a form made it and no outcome has been added since."""
+    if stay.admission.discharged_at:
+        return None
     statements = stay.statements.filter(facts__has_key="discharged_at").select_related("delivery")
     deliveries = [statement.delivery for statement in statements]
     return deliveries[0] if len(deliveries) == 1 and deliveries[0].format == FORMAT else None

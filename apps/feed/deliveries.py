@@ -9,7 +9,7 @@ import polars as pl
 from django.db import transaction
 
 from apps.accounts import audit
-from apps.feed.batches import Batch, Sender, standing
+from apps.feed.batches import Batch, Row, Sender, standing
 from apps.feed.guards import NO_SUCH_STAY, guard
 from apps.feed.models import Receipt
 from apps.feed.revisions import SUPERSEDED, drop_superseded, revisions_write
@@ -21,7 +21,6 @@ from apps.patients.sql import lock_until_commit
 from ml.clinical.vocabulary import OLDEST_AGE
 from ml.errors import InputError
 from ml.records import STAYS
-from ml.sources.rows import Row
 
 
 class NoSuchStayError(InputError):
@@ -123,6 +122,8 @@ def _deliver(sender: Sender, batch: Batch, account: Account) -> Delivery:
     delivery = delivery_import(dataset=sender.dataset, source=source, actor=sender.actor).delivery
 
     tallies = delivery.report["tallies"].values()
+    # One code can turn out to be several.
+    account.received += delivery.report["tallies"]["diagnoses"]["read"] - len(batch.diagnoses)
     account.stored = sum(tally["stored"] for tally in tallies)
     account.duplicates += sum(tally["duplicates"] for tally in tallies) + len(batch.stays) - len(news)
     if any(tally["set_aside"] for tally in tallies):

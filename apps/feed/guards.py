@@ -6,11 +6,10 @@ from datetime import datetime, timedelta
 from django.utils import timezone
 
 from apps.accounts.models import Unit
-from apps.feed.batches import Batch, Sender, standing
+from apps.feed.batches import Batch, Row, Sender, standing
 from apps.patients.models import Stay
 from ml.clinical.catalogue import variable
 from ml.clinical.units import unit_key
-from ml.sources.rows import Row
 
 # Monitors' clocks drift.
 CLOCK_TOLERANCE = timedelta(minutes=5)

@@ -5,10 +5,9 @@ from datetime import datetime
 
 from django.db.models import Max
 
-from apps.feed.batches import Batch, standing
+from apps.feed.batches import Batch, Row, standing
 from apps.feed.models import Revision
 from apps.patients.models import Delivery, Stay
-from ml.sources.rows import Row
 
 SUPERSEDED = "Already replaced by a later revision"
 

@@ -29,7 +29,16 @@ class Body(serializers.Serializer[Any]):
 class Text(serializers.CharField):
     def __init__(self, help_text: str | None = None, **options: Any) -> None:
         options.setdefault("allow_blank", not options.get("required", True))
-        super().__init__(max_length=MAX_TEXT, help_text=help_text, **options)
+        super().__init__(
+            min_length=None if options["allow_blank"] else 1,
+            max_length=MAX_TEXT,
+            help_text=help_text,
+            **options,
+        )
+
+    def run_validation(self, data: Any = serializers.empty) -> Any:
+        # Rows with a blank `measurement_id` must not take each other for the same measurement.
+        return super().run_validation(data) or None
 
 
 class Time(serializers.DateTimeField):

@@ -15,14 +15,13 @@ from apps.feed.api.base import FeedView, writes
 from apps.feed.api.fields import OPTIONAL, Body, Text, Time, Value, first_error
 from apps.feed.api.parsing import FhirParser, JsonParser, TooLarge
 from apps.feed.api.stays import FORMAT, AboutStay
-from apps.feed.batches import Batch
+from apps.feed.batches import Batch, Row
 from apps.feed.bundles import bundle_batch
 from apps.feed.deliveries import batch_deliver
 from apps.feed.limits import MAX_ROWS
 from ml.clinical.catalogue import SITE_PREFIX, find_variable
 from ml.clinical.vocabulary import CODE_SYSTEMS
 from ml.sources.fhir.documents import Entry, unbundle
-from ml.sources.rows import Row
 
 
 class MeasurementSerializer(AboutStay):

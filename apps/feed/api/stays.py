@@ -8,11 +8,10 @@ from rest_framework.response import Response
 
 from apps.feed.api.base import FeedView, writes
 from apps.feed.api.fields import OPTIONAL, Body, DateOrTime, Text, Time
-from apps.feed.batches import Batch
+from apps.feed.batches import Batch, Row
 from apps.feed.deliveries import NoSuchStayError, batch_deliver_whole
 from apps.feed.guards import NO_SUCH_STAY
 from ml.clinical import vocabulary
-from ml.sources.rows import Row
 
 FORMAT = "API"
 

@@ -31,15 +31,30 @@ class BedForm(TimedForm):
             self.add_error("bed", "Another patient is in this bed.")
 
 
-class AdmitForm(BedForm):
-    patient_id = forms.CharField(label="Record number", max_length=MAX_TEXT)
+class Details(forms.Form):
     name = forms.CharField(max_length=MAX_TEXT, required=False)
-    age = forms.IntegerField(min_value=0, max_value=125, required=False, help_text="Risks need it.")
+    age = forms.FloatField(
+        min_value=0, max_value=125, required=False, help_text="Without it there are no risks."
+    )
     sex = forms.ChoiceField(choices=[_UNKNOWN, ("F", "Female"), ("M", "Male")], required=False)
+    admission_type = forms.ChoiceField(choices=[_UNKNOWN, *_choices("admission_type")], required=False)
+
+
+class DetailsForm(Details):
+    def __init__(self, data: Any, *, stay: Stay) -> None:
+        known = {"name": stay.patient.name, "sex": stay.patient.sex, "admission_type": stay.admission_type}
+        known["age"] = "" if stay.age is None else f"{stay.age:g}"
+        super().__init__(data, initial=known)
+        for name, field in self.fields.items():
+            # A blank changes nothing in the record, so it must not seem to.
+            field.required = bool(known[name])
+
+
+class AdmitForm(Details, BedForm):
+    patient_id = forms.CharField(label="Record number", max_length=MAX_TEXT)
     admitted_at = LocalTimeField(label="Admitted to ICU", initial=timezone.localtime)
     hospital_admitted_at = LocalTimeField(label="Admitted to hospital", required=False)
     admitted_from = forms.ChoiceField(choices=[_UNKNOWN, *_choices("admitted_from")], required=False)
-    admission_type = forms.ChoiceField(choices=[_UNKNOWN, *_choices("admission_type")], required=False)
     stay_id = forms.CharField(
         label="Stay number",
         max_length=MAX_TEXT,
@@ -119,4 +134,25 @@ class DischargeForm(TimedForm):
     def clean(self) -> dict[str, Any]:
         facts = super().clean()
         self.refuse_before("discharged_at", self.stay.admitted_at, "the admission")
+        return facts
+
+
+class OutcomeForm(TimedForm):
+    hospital_death = forms.TypedChoiceField(
+        label="The patient",
+        choices=[("alive", "Left hospital alive"), ("died", "Died in hospital")],
+        coerce=lambda answer: answer == "died",
+        widget=forms.RadioSelect,
+    )
+    hospital_discharged_at = LocalTimeField(label="When")
+
+    def __init__(self, data: Any, *, stay: Stay) -> None:
+        super().__init__(data)
+        self.stay = stay
+
+    def clean(self) -> dict[str, Any]:
+        facts = super().clean()
+        self.refuse_before(
+            "hospital_discharged_at", self.stay.discharged_at or self.stay.admitted_at, "leaving the ICU"
+        )
         return facts

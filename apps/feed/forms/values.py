@@ -5,10 +5,10 @@ from typing import Any
 from django import forms
 from django.utils import timezone
 
+from apps.feed.batches import Row
 from apps.feed.charting import ACUTE, HISTORY
 from apps.feed.forms.base import LocalTimeField, TimedForm
 from ml.clinical.catalogue import VARIABLES, Variable
-from ml.sources.rows import Row
 
 _YES_NO = [("1", "Yes"), ("0", "No")]
 

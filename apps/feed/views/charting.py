@@ -1,9 +1,9 @@
 """The physician's forms."""
 
-from typing import Any
 from uuid import UUID
 
 import polars as pl
+from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -12,9 +12,10 @@ from apps.accounts import audit
 from apps.accounts.access import SignedInRequest, allow
 from apps.accounts.models import Role
 from apps.feed import charting
-from apps.feed.forms.stays import AdmitForm, DischargeForm, TransferForm
+from apps.feed.batches import Row
+from apps.feed.forms.stays import AdmitForm, DetailsForm, DischargeForm, OutcomeForm, TransferForm
 from apps.feed.forms.values import CorrectionForm, HistoryForm, ValueForm
-from apps.feed.views.submitting import submitted
+from apps.feed.views.submitting import Saved, submitted
 from apps.patients.models import Stay
 from ml.clinical.catalogue import VARIABLES, variable
 
@@ -39,13 +40,19 @@ def _done(request: SignedInRequest, message: str, stay: Stay, route: str = "beds
     return redirect(route, stay.uuid) if still_ours else redirect("bedside:board")
 
 
+def _stated(request: SignedInRequest, stay: Stay, form: forms.Form) -> Saved | None:
+    return submitted(
+        form, lambda: charting.stay_state(user=request.user, stay_id=stay.source_id, facts=form.cleaned_data)
+    )
+
+
 @allow(Role.PHYSICIAN)
 def admit(request: SignedInRequest) -> HttpResponse:
     form = AdmitForm(request.POST or None, user=request.user)
 
     def save() -> Stay:
         facts = form.cleaned_data | {"placed_at": form.cleaned_data["admitted_at"]}
-        charting.stay_state(user=request.user, stay_id=facts["stay_id"], facts=facts, unit=facts["unit"])
+        charting.stay_state(user=request.user, stay_id=facts["stay_id"], facts=facts)
         return Stay.objects.on_ward().get(source_id=facts["stay_id"])
 
     if saved := submitted(form, save):
@@ -58,25 +65,27 @@ def discharge(request: SignedInRequest, stay: UUID) -> HttpResponse:
     found = _stay(request, stay)
     action = request.POST.get("action")
     if found.has_left:
-        if action == "undo" and charting.discharge_by_form(found):
-            charting.discharge_undo(user=request.user, stay=found)
-            return _done(request, f"{found.display_name} is back on the ward board.", found)
-        return render(
-            request, "feed/left.html", {"stay": found, "can_undo": charting.discharge_by_form(found)}
-        )
+        return _after_discharge(request, found, action)
 
     transfer = TransferForm(request.POST if action == "transfer" else None, stay=found)
     leave = DischargeForm(request.POST if action == "discharge" else None, stay=found)
-
-    def state(facts: dict[str, Any]) -> None:
-        charting.stay_state(user=request.user, stay_id=found.source_id, facts=facts, unit=facts.get("unit"))
-
-    if submitted(transfer, lambda: state(transfer.cleaned_data)):
+    if _stated(request, found, transfer):
         place = transfer.cleaned_data
         return _done(request, f"{found.display_name} is now in {place['unit']}, bed {place['bed']}.", found)
-    if submitted(leave, lambda: state(leave.cleaned_data)):
+    if _stated(request, found, leave):
         return _done(request, f"{found.display_name} has left the ICU.", found, "feed:discharge")
     return render(request, "feed/discharge.html", {"stay": found, "transfer": transfer, "leave": leave})
+
+
+def _after_discharge(request: SignedInRequest, stay: Stay, action: str | None) -> HttpResponse:
+    can_undo = charting.discharge_by_form(stay) is not None
+    if action == "undo" and can_undo:
+        charting.discharge_undo(user=request.user, stay=stay)
+        return _done(request, f"{stay.display_name} is back on the ward board.", stay)
+    form = OutcomeForm(request.POST if action == "outcome" else None, stay=stay)
+    if _stated(request, stay, form):
+        return _done(request, "The outcome is saved.", stay, "feed:discharge")
+    return render(request, "feed/left.html", {"stay": stay, "form": form, "can_undo": can_undo})
 
 
 @allow(Role.PHYSICIAN)
@@ -94,15 +103,13 @@ def enter(request: SignedInRequest, stay: UUID) -> HttpResponse:
     form = ValueForm(request.POST if action == "save" else None, entry=entry)
     if submitted(form, lambda: charting.values_record(user=request.user, stay=found, rows=[form.row()])):
         return _done(request, f"{entry.label} is saved.", found, "feed:enter")
-    if not form.is_bound and "time" in request.POST:
-        form.initial["time"] = request.POST["time"]
     is_chosen = "variable" in request.POST
     recent = values.filter(variable=entry.name) if is_chosen else values
     context = {"stay": found, "form": form, "recent": _listed(recent), "only": entry if is_chosen else None}
     return render(request, "feed/enter.html", context)
 
 
-def _listed(values: pl.DataFrame) -> list[dict[str, Any]]:
+def _listed(values: pl.DataFrame) -> list[Row]:
     rows = values.with_columns(key=_KEY).tail(RECENT).reverse().to_dicts()
     return [
         row | {"entry": (entry := variable(row["variable"])), "text": entry.format(row["value"])}
@@ -133,9 +140,13 @@ def _correct(request: SignedInRequest, stay: Stay, values: pl.DataFrame, action:
 @allow(Role.PHYSICIAN)
 def history(request: SignedInRequest, stay: UUID) -> HttpResponse:
     found = _stay(request, stay)
-    form = HistoryForm(request.POST or None, history=charting.history_of(found))
+    is_details = request.POST.get("action") == "details"
+    details = DetailsForm(request.POST if is_details else None, stay=found)
+    form = HistoryForm(None if is_details else request.POST or None, history=charting.history_of(found))
+    if _stated(request, found, details):
+        return _done(request, "The details are saved.", found, "feed:history")
     if submitted(
         form, lambda: charting.history_record(user=request.user, stay=found, answers=form.answers())
     ):
         return _done(request, "The history is saved.", found)
-    return render(request, "feed/history.html", {"stay": found, "form": form})
+    return render(request, "feed/history.html", {"stay": found, "form": form, "details": details})

@@ -3,8 +3,7 @@
 from datetime import UTC, date, datetime, time, timedelta
 
 from ml.sources.fhir.codes import system_of
-from ml.sources.fhir.resources import Condition, Event, Procedure, codings, instant
-from ml.sources.rows import Row
+from ml.sources.fhir.resources import Condition, Event, Procedure, Row, codings, instant
 
 # From midnight UTC until that date is over in every time zone.
 _DAY_IS_OVER = timedelta(hours=36)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import orjson
 from pydantic import ValidationError
 
+from ml.clinical.vocabulary import MAX_TEXT
 from ml.errors import InputError
 from ml.sources.fhir.resources import RESOURCES, Resource, url_key
 from ml.sources.files import SourceFile
@@ -30,7 +31,7 @@ class Entry(NamedTuple):
     @property
     def type(self) -> str | None:
         name = self.content.get("resourceType") if isinstance(self.content, dict) else None
-        return name if isinstance(name, str) else None
+        return name if name and isinstance(name, str) else None
 
     def parse(self) -> Resource | str:
         """The resource with an `id` from wherever it has one, or else why it cannot be read."""
@@ -44,7 +45,9 @@ class Entry(NamedTuple):
             return f"{self.type}.{element}: {first['msg'].removeprefix('Value error, ')}"
         if not resource.id:
             identifiers = (identifier.value for identifier in resource.identifier)
-            resource.id = next(filter(None, identifiers), url_key(self.full_url))
+            resource.id = next(filter(None, identifiers), url_key(self.full_url.strip()))
+        if len(resource.id) > MAX_TEXT or not resource.id.isprintable():
+            return f"{self.type}.id: over {MAX_TEXT} characters, or not plain text"
         return resource
 
 

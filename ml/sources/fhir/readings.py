@@ -19,12 +19,12 @@ from ml.sources.fhir.resources import (
     Period,
     Procedure,
     Result,
+    Row,
     codings,
     instant,
 )
 from ml.sources.mimic.bedside import CHART, DOSES, INFUSIONS, OUTPUTS, PROCEDURES
 from ml.sources.mimic.hospital import LABS
-from ml.sources.rows import Row
 
 TAKEN_BACK = ("entered-in-error", "cancelled")
 REVISED = ("amended", "corrected", *TAKEN_BACK)

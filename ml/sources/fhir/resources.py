@@ -9,6 +9,9 @@ from urllib.parse import unquote
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator
 from pydantic.alias_generators import to_camel
 
+# What a resource is turned into: some columns of one of the source tables.
+Row = dict[str, Any]
+
 NEVER = datetime(1, 1, 1, tzinfo=UTC)
 
 _PARTIAL_DATE = re.compile(r"(\d{4})(?:-(\d\d))?(?:-(\d\d))?")
@@ -45,7 +48,9 @@ def instant(moment: date | None) -> datetime | None:
 
 
 class Element(BaseModel):
-    model_config = ConfigDict(alias_generator=to_camel, coerce_numbers_to_str=True, defer_build=True)
+    model_config = ConfigDict(
+        alias_generator=to_camel, coerce_numbers_to_str=True, str_strip_whitespace=True, defer_build=True
+    )
 
 
 class Coding(Element):

@@ -1,10 +1,12 @@
 """FHIR R4 as a source. It is read twice: first what is referred to, then the far larger rest as a stream."""
 
 import re
+import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import islice
+from pathlib import Path
 from typing import Self
 
 import polars as pl
@@ -28,13 +30,14 @@ from ml.sources.fhir.resources import (
     Observation,
     Patient,
     Resource,
+    Row,
     instant,
 )
 from ml.sources.fhir.stays import Encounters
 from ml.sources.files import SourceFile
 from ml.sources.mimic.hospital import GASES, LABS, SPECIMEN_TYPE, arterial_only
-from ml.sources.rows import Row, frame_from_rows
-from ml.sources.source import DIAGNOSIS_ROWS, STAY_ROWS
+from ml.sources.source import DIAGNOSIS_ROWS, READINGS, STAY_ROWS
+from ml.sources.spool import Spool
 
 Entries = Callable[[re.Pattern[bytes] | None], Iterable[Entry]]
 
@@ -46,6 +49,7 @@ _SETTLED = 2
 _FIRST_PASS = re.compile(f'"({"|".join((*_REFERRED_TO, *_CODED, *_UNSETTLED))})"'.encode())
 _ROWS_PER_BATCH = 50_000
 _MIMIC_GASES = LABS.knows & pl.col("variable").is_in([*GASES, SPECIMEN_TYPE])
+_WITHOUT_SPECIMENS = pl.col("variable").replace(SPECIMEN_TYPE, None)
 
 
 class Fhir:
@@ -100,7 +104,7 @@ class Fhir:
         return self._unreadable + [self._origins[type(origin), origin.id] | row for origin, row in rows]
 
     def stays(self) -> pl.DataFrame:
-        return frame_from_rows(self.stay_rows(), STAY_ROWS)
+        return pl.DataFrame(self.stay_rows(), STAY_ROWS)
 
     def diagnoses(self, stays: pl.DataFrame) -> pl.DataFrame:
         placement, placed = Placement(self._directory, stays), []
@@ -110,13 +114,20 @@ class Fhir:
                 placed += [row | {"stay_id": stay_id} for stay_id in stay_ids]
                 if not stay_ids:
                     placed.append(row | ({"code": None} if self._is_outside_icu(event) else {}))
-        return frame_from_rows(placed, DIAGNOSIS_ROWS)
+        return pl.DataFrame(placed, DIAGNOSIS_ROWS)
 
     def readings(self, stays: pl.DataFrame) -> Iterator[pl.DataFrame]:
         rows = self._reading_rows(Placement(self._directory, stays))
-        batches = iter(lambda: list(islice(rows, _ROWS_PER_BATCH)), [])
-        events = (frame for batch in batches for frame in _labelled(batch))
-        return settle(defer(events, _MIMIC_GASES, arterial_only, stays), stays)
+        with tempfile.TemporaryDirectory(prefix="icuweb-") as scratch:
+            unsettled = Spool(Path(scratch), EVENTS)
+            while batch := list(islice(rows, _ROWS_PER_BATCH)):
+                if plain := [row for row in batch if not _needs_settling(row)]:
+                    yield pl.DataFrame(plain, READINGS)
+                for frame in _labelled(filter(_needs_settling, batch)):
+                    unsettled.add(0, frame)
+            if pieces := unsettled.pieces(0):
+                arterial = defer((piece.collect() for piece in pieces), _MIMIC_GASES, arterial_only, stays)
+                yield from settle((frame.with_columns(_WITHOUT_SPECIMENS) for frame in arterial), stays)
 
     def _survey(self) -> None:
         if self._surveyed:
@@ -190,10 +201,15 @@ def _recency(event: Event) -> tuple[datetime, int]:
     return event.updated_at, _UNSETTLED.get(event.status, _SETTLED)
 
 
-def _labelled(rows: list[Row]) -> Iterator[pl.DataFrame]:
+def _needs_settling(row: Row) -> bool:
+    """Treatments are added up, with weights for their doses, and MIMIC's items depend on their neighbours."""
+    return "code" in row or row.get("variable") == "weight"
+
+
+def _labelled(rows: Iterable[Row]) -> Iterator[pl.DataFrame]:
     groups: dict[CodeMap | None, list[Row]] = defaultdict(list)
     for row in rows:
         groups[row.get("codes")].append(row)
     for codes, group in groups.items():
-        frame = frame_from_rows(group, EVENTS)
+        frame = pl.DataFrame(group, EVENTS)
         yield codes.label(frame) if codes else frame

@@ -11,8 +11,7 @@ import polars as pl
 from ml.sources.fhir.codes import destination_of, origin_of
 from ml.sources.fhir.directory import Directory
 from ml.sources.fhir.places import Place, care_given, itinerary, organization_name
-from ml.sources.fhir.resources import Concept, Encounter, Patient, codings, instant
-from ml.sources.rows import Row
+from ml.sources.fhir.resources import Concept, Encounter, Patient, Row, codings, instant
 
 # Between an encounter's id and the number of its second or later stay. No FHIR id contains it.
 LATER_STAY = "~"

@@ -91,12 +91,18 @@ def test_corrections_and_retractions(api, stay):
     assert values(stay) == [91, 93]
 
 
+def test_a_blank_identifier_is_none(api, stay):
+    api.send(reading(81, 1, measurement_id=""))
+    api.send(reading(82, 2, measurement_id=" "))
+    assert values(stay) == [81, 82]
+
+
 @pytest.mark.parametrize("path", ["measurements", "admissions", "fhir"])
 def test_unreadable_bodies(api, path):
     row = json.dumps({"measurements": [reading("VALUE")]})
     bodies = [row.replace('"VALUE"', text) for text in ("NaN", "1e999", "9" * 40, r'"\u0000"', r'"\ud800"')]
     deep = ['{"a":' * depth + "1" + "}" * depth for depth in (limits.MAX_NESTING + 1, 100_000)]
-    for body in (*bodies, *deep, row[:-3], "[]", "null", "{}", "", b"\xff\xfe"):
+    for body in (*bodies, *deep, row[:-3], '{"resourceType": ""}', "[]", "null", "{}", "", b"\xff\xfe"):
         api.post(path, body, 400)
 
 

@@ -74,6 +74,12 @@ def test_an_old_encounter_does_not_move_the_patient_back(api):
     assert Stay.objects.get().unit.name == "Surgical ICU"
 
 
+def test_conditions_are_known_from_now(api):
+    api.post("fhir", bundle(ICU, event("Condition", code=concept("A41.9, N17.9", "icd-10"))))
+    codes = Stay.objects.get().diagnoses.exclude(recorded_at=None).values_list("code", flat=True)
+    assert sorted(codes) == ["A419", "N179"]
+
+
 def test_a_ward_patient_never_reaches_the_board(api):
     assert "Not a stay in intensive care" in api.post("fhir", encounter("h", 0))["set_aside"][0]["reason"]
     assert not Stay.objects.exists()

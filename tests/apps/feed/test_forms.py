@@ -129,3 +129,16 @@ def test_history_counts_from_admission_but_later_sepsis_keeps_its_time(submit, a
         ("sepsis", ADMITTED, 0),
         ("sepsis", ADMITTED + timedelta(hours=20), 1),
     ]
+
+
+def test_details_and_the_hospital_outcome(submit):
+    assert "age" in submit("history", action="details", sex="F").context["details"].errors
+    submit("history", action="details", age=17, sex="M")
+    submit(
+        "discharge",
+        action="discharge",
+        **{"discharge-discharged_to": "ward", "discharge-discharged_at": local(9)},
+    )
+    submit("discharge", action="outcome", hospital_death="alive", hospital_discharged_at=local(20))
+    stay = Stay.objects.get()
+    assert (stay.age, stay.patient.sex, stay.admission.died) == (17, "M", False)

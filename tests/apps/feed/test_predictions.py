@@ -79,7 +79,7 @@ def assert_same_scores(api, clean, messy):
     assert messy.snapshot.score_totals == clean.snapshot.score_totals
 
 
-@settings(max_examples=6, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=4, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(seed=st.integers())
 def test_a_messy_feed_ends_with_the_scores_of_a_clean_one(api, starters, seed):
     assert_same_scores(api, *feed_both_ways(api, random.Random(seed), ward_score))

@@ -1,3 +1,5 @@
+from collections import Counter
+
 import polars as pl
 import pytest
 
@@ -144,15 +146,11 @@ def test_the_demo_agrees_with_the_same_patients_in_mimic_iv(open_data):
         return sorted(rows.select("variable", since, pl.col("value").round(4)).rows())
 
     assert facts(fhir).rows() == facts(native).rows()
-    names = [
-        "sodium",
-        "mean_bp",
-        "gcs_motor",
-        "lactate",
-        "pao2",
-        "creatinine",
-        "urine_output",
-        "norepinephrine",
-    ]
-    assert len(values(native, names)) > 400
-    assert values(fhir, names) == values(native, names)
+    # Prescriptions and microbiology are not read, and this copy lacks the notes behind the other two.
+    lacking = {"antibiotics", "culture_taken", "gcs_verbal_untestable", "troponin_t"}
+    names = list(set(native.measurements["variable"]) - lacking)
+    expected, found = Counter(values(native, names)), Counter(values(fhir, names))
+    assert expected.total() > 1400
+    assert not expected - found
+    # One set of emergency department vital signs, and a second record of one ventilation.
+    assert (found - expected).total() <= 8
