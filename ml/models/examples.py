@@ -66,7 +66,7 @@ def gather_examples(
         stays = outcome.candidates(records)
         candidates.append(stays.with_columns(fingerprint=pl.Series(fingerprints(records), dtype=pl.String)))
         # Who is eligible can depend on the whole dataset, so that is settled afterwards.
-        view = AsOf(records, stays.filter("reached"))
+        view = outcome.view(records, stays.filter("reached"))
         features = choose(view.variables)
         blocks.append((features, compute_features(view, features)))
         for watch in watchers:

@@ -91,7 +91,7 @@ def test_from_one_button_to_the_ward(sign_in, worker, make_dataset, data_staff, 
     page.get_by_role("button", name="Run the sepsis study").click()
     expect(page.locator("#study")).to_contain_text("Reproduction only", timeout=300_000)
     expect(page.get_by_role("list", name="Flow of exclusions")).to_contain_text("120 in the cohort")
-    charts = page.locator("figure").all()
+    charts = page.locator(".figures > figure").all()
     assert len(charts) > 12
     for chart in charts:
         chart.scroll_into_view_if_needed()

@@ -56,7 +56,8 @@ def test_the_predictors_are_the_papers():
 def test_the_study_finds_what_decides_death(trained):
     rows, models = trained.report["study"]["predictors"], study_models(trained)
     both = {row["name"].split(".")[0] for row in rows if row["by_lasso"] and row["by_importance"]}
-    assert both == {"age", "lactate", "malignancy", "metastatic_cancer"}
+    # The one code states both kinds of cancer, so either may stand for it.
+    assert {"age", "lactate"} < both <= {"age", "lactate", "malignancy", "metastatic_cancer"}
     assert list(models) == ["all", "lasso", "importance", "union", "intersection", "preset"]
     sizes = {key: model["predictors"] for key, model in models.items()}
     assert sizes["union"] == sizes["lasso"] + sizes["importance"] - sizes["intersection"]
@@ -68,7 +69,7 @@ def test_billing_codes_reach_the_reproduction_but_not_the_stored_model(trained, 
     assert study_models(trained)["intersection"]["metrics"]["auroc"]["value"] > 0.85
     model = RiskModel.from_bytes(trained.model.to_bytes())
     assert {"age", "lactate"} <= set(model.card["inputs"])
-    assert "metastatic_cancer" not in model.card["inputs"]
+    assert not {"malignancy", "metastatic_cancer"} & set(model.card["inputs"])
     unfinished = Records(
         cohort.stays.with_columns(pl.col("died_at", "followed_until").shift(1000)), cohort.measurements
     )
