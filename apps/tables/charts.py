@@ -6,8 +6,6 @@ from typing import Any
 from ml.tables.judging import wilson_interval
 from ml.tables.table import Table
 
-_LEGEND = {"orientation": "h", "y": 1.15}
-
 
 def size_curve(findings: dict[str, Any]) -> dict[str, Any]:
     sizes = findings["sizes"]
@@ -31,7 +29,7 @@ def size_curve(findings: dict[str, Any]) -> dict[str, Any]:
         "hoverinfo": "skip",
     }
     axes = {"xaxis": {"title": {"text": "Thresholds"}}, "yaxis": {"title": {"text": "Validation AUROC"}}}
-    return {"data": [tables, rival], "layout": {"height": 380, "legend": _LEGEND, **axes}}
+    return {"data": [tables, rival], "layout": {"height": 380, **axes}}
 
 
 def risk_curve(table: Table, observed: Sequence[dict[str, Any]]) -> dict[str, Any]:
@@ -65,4 +63,4 @@ def risk_curve(table: Table, observed: Sequence[dict[str, Any]]) -> dict[str, An
         "xaxis": {"title": {"text": "Total points"}},
         "yaxis": {"title": {"text": "Risk"}, "tickformat": ".0%", "range": [0, 1.02]},
     }
-    return {"data": [predicted, seen], "layout": {"height": 380, "legend": _LEGEND, **axes}}
+    return {"data": [predicted, seen], "layout": {"height": 380, **axes}}

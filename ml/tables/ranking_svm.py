@@ -6,7 +6,7 @@ from sklearn.svm import LinearSVC
 
 from ml.arrays import Floats
 
-_PAIRS = 20_000
+_MOST_PAIRS = 20_000
 
 
 class RankingSVM(ClassifierMixin, BaseEstimator):
@@ -19,10 +19,11 @@ class RankingSVM(ClassifierMixin, BaseEstimator):
     def fit(self, X: Floats, y: np.ndarray) -> Self:
         self.classes_ = np.unique(y)
         random = np.random.default_rng(self.random_state)
-        others, events = (random.choice(np.flatnonzero(y == label), _PAIRS) for label in self.classes_)
-        signs = np.resize([1, -1], _PAIRS)
+        pairs = min(2 * len(y), _MOST_PAIRS)
+        others, events = (random.choice(np.flatnonzero(y == label), pairs) for label in self.classes_)
+        signs = np.resize([1, -1], pairs)
         # The pairs hold no more evidence than the rarer outcome's stays do.
-        strength = self.C * min((y == label).sum() for label in self.classes_) / _PAIRS
+        strength = self.C * min((y == label).sum() for label in self.classes_) / pairs
         svm = LinearSVC(C=strength, fit_intercept=False).fit((X[events] - X[others]) * signs[:, None], signs)
         self.coef_ = svm.coef_[0]
         return self

@@ -39,7 +39,7 @@ def _learners(training: Examples, seed: int) -> dict[str, list[BaseEstimator]]:
             use_legacy_attributes=False,
         )
 
-    kernel = Nystroem(gamma=0.25 / width, n_components=min(_LANDMARKS, stays), random_state=seed)
+    kernel = Nystroem(gamma=0.25 / width, n_components=min(_LANDMARKS, stays // 4 + 1), random_state=seed)
     return {
         "Linear logistic regression": [logistic(_PENALTIES)],
         "Kernel logistic regression": [kernel, logistic(_PENALTIES * 100)],

@@ -66,7 +66,8 @@ class TermSearch:
 
     def _additions(self, terms: list[int]) -> Iterator[list[int]]:
         _, _, with_target, variance = self._project(terms)
-        gains = np.maximum(with_target, 0) ** 2 / variance * self._may_join(terms)
+        allowed = ~self._clashes(terms).any(axis=0) & self._within_variable_limit(terms)
+        gains = np.maximum(with_target, 0) ** 2 / variance * allowed
         return ([*terms, term] for term in self._descending(gains))
 
     def _swaps(self, terms: list[int]) -> Iterator[list[int]]:
@@ -77,7 +78,9 @@ class TermSearch:
         variance = variance + coefficients**2 / precision
         gains = np.maximum(with_target, 0) ** 2 / variance - weights**2 / precision
         rests = [terms[:place] + terms[place + 1 :] for place in range(len(terms))]
-        gains *= np.array([self._may_join(rest) for rest in rests])
+        clashes = self._clashes(terms)
+        gains *= clashes.sum(axis=0) == clashes
+        gains *= np.array([self._within_variable_limit(rest) for rest in rests])
         gains[:, terms] = 0
         for move in self._descending(gains.ravel()):
             place, term = divmod(move, gains.shape[1])
@@ -90,16 +93,18 @@ class TermSearch:
     def _first_positive(self, options: Iterator[list[int]]) -> list[int] | None:
         return next((terms for terms in options if (self.weights(terms) > 0).all()), None)
 
-    def _may_join(self, terms: list[int]) -> np.ndarray:
-        """Terms that keep within the variable limit, and leave each column a band that scores nothing."""
+    def _clashes(self, terms: list[int]) -> np.ndarray:
+        """These terms × all terms: the same term, or a pair that leaves a column no band without points."""
         every = self._thresholds
-        allowed = np.ones(len(every), bool)
-        allowed[terms] = False
-        for term in terms:
-            same = slice(*np.searchsorted(every.column, [every.column[term], every.column[term] + 1]))
-            distance = (every.cut[same] - every.cut[term]) * (-1 if every.above[term] else 1)
-            allowed[same] &= (every.above[same] == every.above[term]) | (distance > 0)
-        used = np.unique(every.variable[terms])
-        if self._max_variables is not None and len(used) >= self._max_variables:
-            allowed &= np.isin(every.variable, used)
-        return allowed
+        place, other = np.nonzero(every.column[terms][:, None] == every.column)
+        term = np.array(terms, int)[place]
+        gap = (every.cut[other] - every.cut[term]) * np.where(every.above[term], -1, 1)
+        clashes = np.zeros((len(terms), len(every)), bool)
+        clashes[place, other] = (term == other) | ((every.above[term] != every.above[other]) & (gap <= 0))
+        return clashes
+
+    def _within_variable_limit(self, terms: list[int]) -> np.ndarray:
+        variables = self._thresholds.variable
+        if self._max_variables is None or len(set(variables[terms])) < self._max_variables:
+            return np.ones(len(variables), bool)
+        return np.isin(variables, variables[terms])
