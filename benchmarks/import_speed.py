@@ -22,7 +22,7 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import product
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from icuweb.runtime import database
 
@@ -117,7 +117,7 @@ def bulk_create(folder: Path) -> Run:
             time = models.DateTimeField()
             available_at = models.DateTimeField()
             value = models.FloatField()
-            objects = models.Manager["Row"]()
+            objects: ClassVar[models.Manager["Row"]]
 
             class Meta:
                 app_label = "benchmark"

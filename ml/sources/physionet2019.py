@@ -90,7 +90,7 @@ def _parse(files: Sequence[SourceFile], hours: Sequence[list[bytes]]) -> pl.Data
         stay_id=pl.Series([file.stem for file in files]).gather(record),
         file=pl.Series([file.name for file in files]).gather(record),
         line=hour + 1,
-        time=pl.lit(EPOCH) + pl.duration(hours=pl.Series(hour)),
+        time=pl.lit(EPOCH) + pl.duration(hours=pl.lit(pl.Series(hour))),
     )
 
 

@@ -11,15 +11,15 @@ from ml.sources.source import READINGS
 EVENTS = pl.Schema(
     {
         **READINGS,
-        "code": pl.String,
+        "code": pl.String(),
         # Evidence in one course replaces earlier evidence in it. By default each code is a course.
-        "course": pl.String,
+        "course": pl.String(),
         # When a treatment stopped, if the row says.
         "until": TIME,
         # Otherwise it is taken to have stopped after this long without being charted again.
-        "lapse_hours": pl.Float64,
-        "weight": pl.Float64,
-        "specimen": pl.String,
+        "lapse_hours": pl.Float64(),
+        "weight": pl.Float64(),
+        "specimen": pl.String(),
     }
 )
 

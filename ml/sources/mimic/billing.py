@@ -15,14 +15,14 @@ TABLES = ("diagnosis_codes", "procedure_codes", "icd9_codes")
 def read_billing(tables: Tables, stays: pl.DataFrame) -> pl.DataFrame:
     """A row for each ICU stay of a code's admission, or a blank one if it had none."""
     admissions = stays.select("stay_id", hadm_id="admission_id")
-    in_icu = pl.col("stay_id").is_not_null()
-    placed = (
-        rows.join(admissions, on="hadm_id", how="left").with_columns(
-            pl.when(in_icu).then(pl.col("code", "system"))
-        )
-        for rows in _codes(tables)
-    )
-    return pl.concat([DIAGNOSIS_ROWS.to_frame(), *(conform(rows, DIAGNOSIS_ROWS) for rows in placed)])
+    tables_of_codes = [DIAGNOSIS_ROWS.to_frame()]
+    for rows in _codes(tables):
+        placed = rows.join(admissions, on="hadm_id", how="left")
+        kept = placed.filter(pl.col("stay_id").is_not_null() | pl.col("problem").is_not_null())
+        # Blank rows made this way take no memory, and most of the hospital's millions of codes become one.
+        blanks = DIAGNOSIS_ROWS.to_frame().clear(placed.height - kept.height)
+        tables_of_codes += [conform(kept, DIAGNOSIS_ROWS), blanks]
+    return pl.concat(tables_of_codes)
 
 
 def _codes(tables: Tables) -> Iterator[pl.DataFrame]:
