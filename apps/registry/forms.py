@@ -5,7 +5,7 @@ from django import forms
 from apps.patients.models import Dataset
 from apps.registry.services import check_model_name
 from ml.errors import InputError
-from ml.learners.registry import METHODS
+from ml.learners.registry import ALL_METHODS
 from ml.outcomes.registry import OUTCOMES
 
 
@@ -26,7 +26,7 @@ class StudyForm(forms.Form):
 class TrainingForm(forms.Form):
     dataset = DatasetField()
     outcome = forms.ChoiceField(choices=[(name, outcome.label) for name, outcome in OUTCOMES.items()])
-    method = forms.ChoiceField(choices=[(name, method.label) for name, method in METHODS.items()])
+    method = forms.ChoiceField(choices=[(name, method.label) for name, method in ALL_METHODS.items()])
     name = forms.CharField(
         required=False,
         help_text="Left blank, it is named after the outcome. A name used before adds a version.",

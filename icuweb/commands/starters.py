@@ -1,6 +1,7 @@
-"""Retrain the starter models that ship in the package, on PhysioNet Challenge 2012 sets A and B."""
+"""Retrain the starter models that ship in the package, on the PhysioNet Challenges of 2012 and 2019."""
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
 
 from icuweb.commands._files import say
@@ -8,8 +9,15 @@ from ml.errors import InputError
 from ml.models.starters import FOLDER
 
 _OUTCOMES = ("hospital-death-24h", "hospital-death-48h", "one-year-death")
-NAMES = [outcome + kind for kind in ("", "-table") for outcome in _OUTCOMES]
-_FILES = ("set-a.tar.gz", "set-b.tar.gz", "Outcomes-a.txt", "Outcomes-b.txt")
+# Each source's folder, with its files and the starters that learn from it.
+_SOURCES = {
+    "physionet2012": (
+        ("set-a.tar.gz", "set-b.tar.gz", "Outcomes-a.txt", "Outcomes-b.txt"),
+        [outcome + kind for kind in ("", "-table") for outcome in _OUTCOMES],
+    ),
+    "physionet2019": (("training_setA.tar.gz", "training_setB.tar.gz"), ["sepsis-onset"]),
+}
+NAMES = [name for _, names in _SOURCES.values() for name in names]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "folder",
         metavar="DATA_FOLDER",
         type=Path,
-        help=f"holds {', '.join(_FILES)}, or has them in physionet2012/",
+        help="; ".join(f"{source}/ with {', '.join(files)}" for source, (files, _) in _SOURCES.items()),
     )
     parser.add_argument(
         "--only", metavar="NAME", nargs="+", choices=NAMES, default=NAMES, help=f"some of {', '.join(NAMES)}"
@@ -31,16 +39,23 @@ def run(arguments: argparse.Namespace) -> None:
     from ml.models.starter_training import save_starter, train_starter
     from ml.sources.reading import read_records
 
-    nested = arguments.folder / "physionet2012"
-    paths = [(nested if nested.is_dir() else arguments.folder) / name for name in _FILES]
-    if absent := [path.name for path in paths if not path.is_file()]:
-        raise InputError(
-            f"{arguments.folder} lacks {', '.join(absent)}; get them from PhysioNet Challenge 2012."
-        )
+    wanted = [
+        (_paths(arguments.folder, source, files), chosen)
+        for source, (files, names) in _SOURCES.items()
+        if (chosen := [name for name in names if name in arguments.only])
+    ]
     arguments.output.mkdir(parents=True, exist_ok=True)
-    parts = list(read_records(paths))
-    for name in arguments.only:
-        say(f"Training starter:{name}.")
-        trained = train_starter(name, parts)
-        path = save_starter(name, trained, arguments.output)
-        print(f"{path}: AUROC {trained.model.card['performance']['auroc']:.3f} on the patients held out")
+    for paths, names in wanted:
+        parts = list(read_records(paths))
+        for name in names:
+            say(f"Training starter:{name}.")
+            trained = train_starter(name, parts)
+            path = save_starter(name, trained, arguments.output)
+            print(f"{path}: AUROC {trained.model.card['performance']['auroc']:.3f} on the patients held out")
+
+
+def _paths(folder: Path, source: str, files: Sequence[str]) -> list[Path]:
+    paths = [(folder / source if (folder / source).is_dir() else folder) / name for name in files]
+    if absent := [path.name for path in paths if not path.is_file()]:
+        raise InputError(f"{folder} lacks {source}'s {', '.join(absent)}; get them from PhysioNet.")
+    return paths

@@ -7,13 +7,15 @@ from typing import Any
 from ml.evaluation import readings
 from ml.evaluation.readings import Report
 from ml.evaluation.wording import METRICS, UNAVAILABLE, interval, number, p_value
+from ml.hourly.text import performance_rows
 
 _WIDTH = 100
 
 
 def as_text(report: Report) -> str:
-    sections = [map(_wrapped, report["cautions"]), _cohort(report), _performance(report), _scores(report)]
-    if report["study"]:
+    findings = (_alerts,) if report.get("hourly") else (_performance, _scores)
+    sections = [map(_wrapped, report["cautions"]), _cohort(report), *(write(report) for write in findings)]
+    if report.get("study"):
         sections.append(_study(report))
     return "\n\n".join(filter(None, map("\n".join, sections)))
 
@@ -64,6 +66,11 @@ def _performance(report: Report) -> Iterator[str]:
         yield _wrapped(
             "Most important: " + ", ".join("{label} {share:.0f}%".format(**entry) for entry in leading)
         )
+
+
+def _alerts(report: Report) -> Iterator[str]:
+    yield "On {stays:,} held-out stays, {events:,} with an onset".format(**report["performance"])
+    yield from _table(performance_rows(report["performance"]))
 
 
 def _scores(report: Report) -> Iterator[str]:

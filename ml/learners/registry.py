@@ -30,6 +30,17 @@ METHODS = {
     **STUDY_METHODS,
 }
 
+HOURLY_METHODS = {
+    "best": Entry(METHODS["best"].label, "ml.hourly.best:METHOD"),
+    "challenge": Entry("Sepsis onset: for the Challenge 2019's utility", "ml.hourly.challenge:METHOD"),
+    "easy-ensemble": Entry("Sepsis onset: EasyEnsemble of XGBoost", "ml.hourly.easy_ensemble:XGBOOST"),
+    "easy-ensemble-forest": Entry("Sepsis onset: EasyEnsemble of forests", "ml.hourly.easy_ensemble:FOREST"),
+    "easy-ensemble-lightgbm": Entry(
+        "Sepsis onset: EasyEnsemble of LightGBM", "ml.hourly.easy_ensemble:LIGHTGBM"
+    ),
+}
+ALL_METHODS = METHODS | HOURLY_METHODS
+
 
 def find_method(name: str) -> Method:
     if name not in METHODS:

@@ -10,6 +10,8 @@ from ml.features.series import Floats
 KINDS = {
     "trees": "ml.models.trees:BoostedTrees",
     "blend": "ml.models.blend:Blend",
+    "committee": "ml.hourly.committee:Committee",
+    "lightgbm": "ml.hourly.committee:LightTrees",
     "score-table": "ml.tables.scorer:TableScorer",
 }
 

@@ -38,10 +38,28 @@ _LIMITS = [
 ]
 _ONE_YEAR_LIMIT = "Patients with no death on record were counted as alive at one year."
 
+_HOURLY_CARD = {
+    "source": "PhysioNet/Computing in Cardiology Challenge 2019, hospitals A and B",
+    "credit": (
+        "Learned from data made available under CC BY 4.0 and the Open Database License 1.0. "
+        "Reyna et al., Critical Care Medicine 2020;48:210. "
+        "PhysioNet: Goldberger et al., Circulation 2000;101:e215."
+    ),
+    "limits": [
+        "It learned from adults in two US hospitals; measure its alerts on your own patients.",
+        "It reads which tests were ordered as well as their results, and that habit differs between hospitals.",
+        "It knows nothing of diagnoses, surgery, drugs, consciousness or urine output.",
+    ],
+}
+
 
 def train_starter(name: str, parts: Iterable[Records]) -> Trained:
     """`name` is an outcome, or an outcome followed by `-table`."""
     outcome = find_outcome(name.removesuffix("-table"))
+    if outcome.is_hourly:
+        trained = train(outcome, parts, Settings())
+        trained.model.card.update(_HOURLY_CARD)
+        return trained
     if name == outcome.name:
         settings = Settings("best", variables=TRAVELLING)
     else:

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from ml.errors import InputError
@@ -73,27 +74,36 @@ def examples_for(
     return gather_examples(outcome, parts, choose, watchers)
 
 
-def train(
-    outcome: Outcome,
-    parts: Iterable[Records],
-    settings: Settings,
-    say: Callable[[str], None] = lambda _: None,
-) -> Trained:
-    classic, study = ClassicScores(), StudyInputs(all_predictors(outcome.hours))
-    is_study = isinstance(outcome, SepsisOneYearDeath) or settings.method in STUDY_METHODS
-    say("Reading the dataset.")
-    examples = examples_for(outcome, parts, settings, [classic.watch, *([study.watch] if is_study else [])])
+def checked_holdout(examples: Examples, seed: int) -> np.ndarray:
     events = int(examples.labels.sum())
     if rarer_count(examples.labels) < MIN_EVENTS:
         raise InputError(
             f"{events} of the {len(examples)} eligible stays had the outcome; training needs at least "
             f"{MIN_EVENTS} with it and {MIN_EVENTS} without."
         )
-    held_out = holdout(examples.labels, examples.patients, settings.seed)
+    held_out = holdout(examples.labels, examples.patients, seed)
     if held_out.all() or not held_out.any() or not rarer_count(examples.labels[~held_out]):
         raise InputError(
             f"The {len(examples)} eligible stays come from too few patients to hold some out; add more."
         )
+    return held_out
+
+
+def train(
+    outcome: Outcome,
+    parts: Iterable[Records],
+    settings: Settings,
+    say: Callable[[str], None] = lambda _: None,
+) -> Trained:
+    if outcome.is_hourly:
+        from ml.hourly.training import train_hourly
+
+        return train_hourly(outcome, parts, settings, say)
+    classic, study = ClassicScores(), StudyInputs(all_predictors(outcome.hours))
+    is_study = isinstance(outcome, SepsisOneYearDeath) or settings.method in STUDY_METHODS
+    say("Reading the dataset.")
+    examples = examples_for(outcome, parts, settings, [classic.watch, *([study.watch] if is_study else [])])
+    held_out, events = checked_holdout(examples, settings.seed), examples.labels.sum()
 
     say(f"{len(examples):,} stays qualify, with {events:,} events. Fitting on 70% of the patients.")
     trial = Trial(examples, held_out, fit_model(examples.rows(~held_out), settings), settings.seed)

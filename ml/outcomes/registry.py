@@ -2,8 +2,10 @@ from ml.errors import InputError
 from ml.outcomes.mortality import HospitalDeath, OneYearDeath
 from ml.outcomes.outcome import Outcome
 from ml.outcomes.sepsis import SepsisOneYearDeath
+from ml.outcomes.sepsis_onset import SepsisOnset
 
 SEPSIS_DEATH = "sepsis-one-year-death"
+SEPSIS_ONSET = "sepsis-onset"
 _IN_HOSPITAL = "before leaving hospital"
 
 OUTCOMES = {
@@ -25,6 +27,7 @@ OUTCOMES = {
             "ICU patients with sepsis",
             24,
         ),
+        SepsisOnset(SEPSIS_ONSET, "Sepsis onset", "within six hours", "ICU patients not yet septic", 6),
     )
 }
 

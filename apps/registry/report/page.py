@@ -12,6 +12,8 @@ _BOXES = "Each box holds the middle half of the resampled AUROCs, and its whiske
 
 
 def figures(report: Report) -> dict[str, Any]:
+    if report.get("hourly"):
+        return {}
     found: dict[str, Any] = {"reproduction_only": readings.REPRODUCTION_ONLY}
     if report["curves"]:
         found |= {

@@ -7,7 +7,7 @@ from django.utils.html import format_html
 
 from ml.clinical.catalogue import variable
 from ml.evaluation import wording
-from ml.learners.registry import METHODS
+from ml.learners.registry import ALL_METHODS
 from ml.outcomes.registry import find_outcome
 
 register = template.Library()
@@ -35,7 +35,7 @@ def estimate(found: dict[str, Any] | None, sign: str = "") -> str:
 
 @register.filter
 def method_label(name: str) -> str:
-    return METHODS[name].label if name in METHODS else name
+    return ALL_METHODS[name].label if name in ALL_METHODS else name
 
 
 @register.filter

@@ -1,0 +1,76 @@
+"""What changed to raise a risk: the difference between two hours' SHAP values, by variable."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from ml.arrays import Floats
+from ml.clinical.catalogue import STAY_FACTS, VARIABLES, Variable
+from ml.hourly.features import compute_hourly
+from ml.hourly.grid import Grid
+from ml.hourly.signals import Signal, Signals
+from ml.hourly.warner import Warner
+
+_LOOKS_BACK_HOURS = 12
+_SHOWN = 4
+# In log-odds: about 3% of the risk.
+_NOTICEABLE = 0.03
+_SPEAKS_FOR = {"added_oxygen": "fio2"}
+_COUNTED = {"blood_gases": "Blood gas results", "blood_tests": "Other blood results"}
+_NAMED = (
+    VARIABLES
+    | STAY_FACTS
+    | {
+        entry.name: entry
+        for entry in (
+            Variable("pulse_pressure", "Pulse pressure", "vitals", "mmHg"),
+            Variable("sf_ratio", "SpO2/FiO2", "respiratory"),
+            Variable("sirs_points", "SIRS criteria met", "scores"),
+            Variable("news2_points", "NEWS2 points from vital signs", "scores"),
+            Variable("sofa_points", "SOFA points from blood tests, MAP and GCS", "scores"),
+        )
+    }
+)
+
+
+def what_changed(warner: Warner, grid: Grid, risks: Floats, hour: int) -> dict[str, Any]:
+    """For one stay, the way to this hour from its lowest risk in the twelve before.
+
+    With no lower risk to compare, `since` is None and the drivers are those of the risk itself.
+    """
+    row, first = hour - 1, max(hour - 1 - _LOOKS_BACK_HOURS, 0)
+    lowest = first + int(np.nanargmin(risks[first:hour]))
+    has_risen = np.log(risks[row] / risks[lowest]) > 4 * _NOTICEABLE
+    matrix = compute_hourly(grid, warner.model.features, warner.means)[[lowest, row]]
+    before, now = warner.model.scorer.contributions(matrix)[:, :-1]
+    pushes: dict[str, float] = defaultdict(float)
+    for feature, push in zip(warner.model.features, now - has_risen * before, strict=True):
+        pushes[_SPEAKS_FOR.get(feature.variable, feature.variable)] += float(push)
+
+    signals, earlier = Signals(grid), lowest if has_risen else None
+    raising = sorted((name for name in pushes if pushes[name] > _NOTICEABLE), key=lambda name: -pushes[name])
+    return {
+        "hour": hour,
+        "since": lowest + 1 if has_risen else None,
+        "risk_before": float(risks[lowest]) if has_risen else None,
+        "drivers": [
+            {"variable": name, "text": _in_words(name, signals[name], earlier, row), "log_odds": pushes[name]}
+            for name in raising[:_SHOWN]
+        ],
+    }
+
+
+def _in_words(name: str, signal: Signal, earlier: int | None, row: int) -> str:
+    if name in _COUNTED:
+        return f"{_COUNTED[name]}, {signal.sums[_LOOKS_BACK_HOURS][row]:.0f} in {_LOOKS_BACK_HOURS} h"
+    entry, value = _NAMED[name], float(signal.values[row])
+    if np.isnan(value):
+        return f"{entry.label}, not measured lately"
+    if earlier is None:
+        return f"{entry.label}, {entry.format(value)}"
+    if np.isnan(before := float(signal.values[earlier])):
+        return f"{entry.label}, newly {entry.format(value)}"
+    if entry.format_number(before) == entry.format_number(value):
+        return f"{entry.label}, still {entry.format(value)}"
+    return f"{entry.label}, {entry.format_number(before)} → {entry.format(value)}"

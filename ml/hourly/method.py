@@ -1,0 +1,119 @@
+"""What an hourly method must say, and the fitting that all of them share."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logit
+
+from ml.arrays import Floats
+from ml.errors import InputError
+from ml.evaluation.metrics import calibration_line
+from ml.evaluation.splits import usable_folds
+from ml.features.engine import Feature, Matrix
+from ml.hourly.cohort import before_onset, from_onset, labels_of
+from ml.hourly.committee import Committee
+from ml.hourly.features import compute_hourly
+from ml.hourly.grid import Grid
+from ml.hourly.signals import MEASURED
+from ml.hourly.timeline import Mask
+from ml.hourly.tradeoff import comparator_figures, curve, default_point
+from ml.hourly.utility import best_threshold
+from ml.hourly.warner import bedside_risks, log_odds_of
+from ml.learners.method import Fit, Settings
+from ml.models.model import probability
+from ml.models.scorer import Scorer
+
+_FOLDS = 3
+# A stay's hours are much alike, so a sample of the negative ones teaches nearly as much as all.
+_MOST_NEGATIVES = 150_000
+_PLAUSIBLE_SLOPES = (0.1, 5)
+
+
+@dataclass(frozen=True)
+class Sample:
+    features: Sequence[Feature]
+    matrix: Matrix
+    labels: Mask
+    weights: Floats
+    # Each row's stay, by its position in the grid.
+    stays: np.ndarray
+
+    def of_stays(self, positions: np.ndarray) -> "Sample":
+        rows = np.isin(self.stays, positions)
+        return Sample(
+            self.features, self.matrix[rows], self.labels[rows], self.weights[rows], self.stays[rows]
+        )
+
+
+@dataclass(frozen=True)
+class HourlyMethod:
+    features: Sequence[Feature]
+    # What each hour is worth to the learner: above zero as a positive, below as a negative.
+    worth: Callable[[Grid], Floats]
+    learn: Callable[[Sample, int], Sequence[Scorer]]
+    for_bedside: bool = False
+    imputes: bool = False
+
+    def fit(self, grid: Grid, settings: Settings) -> Fit:
+        """Calibration and the threshold come from patients that each of three inner models did not see."""
+        grid = before_onset(grid) if self.for_bedside else grid
+        present = [name for name in MEASURED if not np.isnan(grid.columns[name]).all()]
+        features = [f for f in self.features if f.variable in present or f.variable not in MEASURED]
+        if "heart_rate" not in present:
+            raise InputError("The eligible stays have no heart rates; an hourly warning needs vital signs.")
+        means = _means(grid, present) if self.imputes else None
+        sample = _sample(grid, features, means, self.worth(grid), settings.seed)
+
+        unseen = np.full(len(grid.timeline), np.nan)
+        septic, patients = grid.stays["label"].to_numpy(), grid.stays["patient_id"].to_numpy()
+        for training, held in usable_folds(septic, patients, settings.seed, _FOLDS):
+            inner = Committee(self.learn(sample.of_stays(training), settings.seed))
+            scored = log_odds_of(grid.select(grid.stays[held]), inner, features, means)
+            unseen[np.isin(grid.timeline.stay, held)] = scored
+        if np.isnan(unseen).any():
+            raise InputError("The septic stays come from too few patients to choose a threshold; add more.")
+
+        slope, intercept = _calibration(labels_of(grid), unseen)
+        scorer = Committee(self.learn(sample, settings.seed), slope, intercept)
+        details = self._alerting(grid, probability(slope * unseen + intercept))
+        return Fit(features, scorer, details | {"for_bedside": self.for_bedside, "means": means})
+
+    def _alerting(self, grid: Grid, risks: Floats) -> dict[str, object]:
+        at_risk = before_onset(grid)
+        points = curve(at_risk, bedside_risks(at_risk, risks[from_onset(grid) < 0], None))
+        comparators = comparator_figures(at_risk)
+        default = default_point(points, comparators)
+        threshold = default["threshold"] if self.for_bedside else best_threshold(from_onset(grid), risks)
+        return {
+            "threshold": threshold,
+            "budget": default["episodes"],
+            "curve": points,
+            "comparators": comparators,
+        }
+
+
+def _means(grid: Grid, present: Sequence[str]) -> dict[str, float]:
+    return dict.fromkeys(MEASURED, 0.0) | {name: float(np.nanmean(grid.columns[name])) for name in present}
+
+
+def _sample(
+    grid: Grid, features: Sequence[Feature], means: Mapping[str, float] | None, worth: Floats, seed: int
+) -> Sample:
+    chance = np.where(worth < 0, min(1, _MOST_NEGATIVES / max((worth < 0).sum(), 1)), worth > 0)
+    kept = np.random.default_rng(seed).random(len(worth)) < chance
+    matrix = np.concatenate(
+        [compute_hourly(piece, features, means)[kept[rows]] for rows, piece in grid.pieces()]
+    )
+    return Sample(
+        features, matrix, worth[kept] > 0, np.abs(worth[kept]) / chance[kept], grid.timeline.stay[kept]
+    )
+
+
+def _calibration(labels: Mask, log_odds: Floats) -> tuple[float, float]:
+    """With very few patients the fitted slope can be anything, even negative; then only the level is set."""
+    if log_odds.std() > 1e-3:
+        slope, intercept = calibration_line(labels, log_odds)
+        if _PLAUSIBLE_SLOPES[0] < slope < _PLAUSIBLE_SLOPES[1]:
+            return slope, intercept
+    return 1, float(logit(labels.mean()) - log_odds.mean())

@@ -1,0 +1,73 @@
+"""The hours of many stays laid end to end, and looking back along them without leaving a stay."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ml.arrays import Integers
+
+Mask = NDArray[np.bool_]
+
+
+class Timeline:
+    """One row per stay and hour. Hour 1 ends an hour after admission."""
+
+    def __init__(self, lengths: ArrayLike) -> None:
+        self.lengths: Integers = np.asarray(lengths, np.int64)
+        self.starts = self.lengths.cumsum() - self.lengths
+        self.stay = np.repeat(np.arange(len(self.lengths)), self.lengths)
+        self.rows = np.arange(len(self.stay))
+        self.hour = self.rows - self.starts[self.stay] + 1
+        self._early: dict[int, Integers] = {}
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def longest(self) -> int:
+        return int(self.lengths.max(initial=1))
+
+    def earlier(self, values: np.ndarray, hours: int) -> np.ndarray:
+        """Each row's value so many hours before, or in the stay's first hour if it is younger than that."""
+        return values.take(self.rows - np.minimum(self.hour - 1, hours))
+
+    def since(self, happened: Mask) -> NDArray[np.float32]:
+        """Hours since it last happened in this stay; infinite until it has."""
+        hours = self.rows - np.maximum.accumulate(np.where(happened, self.rows, -1))
+        return np.where(hours < self.hour, hours.astype(np.float32), np.inf)
+
+    def carried(self, values: np.ndarray, since: np.ndarray, hours: float) -> np.ndarray:
+        """The latest value, while it is at most so many hours old."""
+        is_recent = since <= hours
+        return np.where(is_recent, values.take(self.rows - np.where(is_recent, since, 0).astype(int)), np.nan)
+
+    def stays_with(self, happened: Mask) -> Mask:
+        return np.bincount(self.stay[happened], minlength=len(self.lengths)) > 0
+
+    def joined(self, combine: np.ufunc, recent: np.ndarray, older: np.ndarray, hours: int) -> np.ndarray:
+        """Combines each row of `recent` with the row of `older` so many hours before, where there is one."""
+        if hours not in self._early:
+            self._early[hours] = np.flatnonzero(self.hour <= hours)
+        result, early = np.empty_like(recent), self._early[hours]
+        combine(recent[hours:], older[:-hours], out=result[hours:])
+        result[early] = recent[early]
+        return result
+
+
+class Windows:
+    """Sums, minima or maxima over the last so many hours, each built from two shorter windows.
+
+    Unlike a difference of cumulative sums, a row's rounding never depends on other stays or later hours.
+    """
+
+    def __init__(self, timeline: Timeline, combine: np.ufunc, values: np.ndarray) -> None:
+        self._timeline, self._combine, self._found = timeline, combine, {1: values}
+
+    def __getitem__(self, hours: int | None) -> np.ndarray:
+        """None is the whole stay so far."""
+        hours = hours or 1 << self._timeline.longest.bit_length()
+        if hours not in self._found:
+            half = 1 << (hours - 1).bit_length() - 1
+            self._found[hours] = self._timeline.joined(self._combine, self[half], self[hours - half], half)
+        return self._found[hours]

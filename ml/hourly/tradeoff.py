@@ -1,0 +1,85 @@
+"""What an alert catches and what it costs, over the hours in which patients were not yet septic."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ml.clinical.scores.registry import SCORES
+from ml.hourly.cohort import from_onset
+from ml.hourly.comparators import COMPARATORS
+from ml.hourly.episodes import alert_on, raised, risk_alert_on
+from ml.hourly.grid import Grid
+from ml.hourly.signals import recently_abnormal
+from ml.hourly.timeline import Mask
+
+Figures = dict[str, Any]
+
+WINDOW_HOURS = 12
+_THRESHOLDS = 40
+_SHARES_OF_SIRS = {"episodes": 0.55, "hours_in_alert": 0.62, "others_alerted": 0.55}
+
+
+def alert_figures(grid: Grid, on: Mask) -> Figures:
+    """`caught` is an alert on at some time in the 12 hours before onset; `newly_raised` one that began then."""
+    timeline, hours = grid.timeline, from_onset(grid)
+    septic = grid.stays["onset"].is_not_null().to_numpy()
+    starts, alerted = raised(timeline, on), timeline.stays_with(on)
+    in_time = np.flatnonzero(on & (hours >= -WINDOW_HOURS))
+    catches = in_time[np.unique(timeline.stay[in_time], return_index=True)[1]]
+    began = np.flatnonzero(starts)
+    lead = -hours[began[np.searchsorted(began, catches, side="right") - 1]]
+    return {
+        "caught": _share(len(catches), septic.sum()),
+        "newly_raised": _share(timeline.stays_with(starts & (hours >= -WINDOW_HOURS)).sum(), septic.sum()),
+        "lead_hours": float(np.median(lead)) if len(lead) else None,
+        "episodes": 100 * 24 * float(starts.mean()),
+        "hours_in_alert": float(on.mean()),
+        "others_alerted": _share((alerted & ~septic).sum(), (~septic).sum()),
+        "ppv": _share(len(catches), alerted.sum()) if septic.any() else None,
+    }
+
+
+def comparator_figures(grid: Grid) -> list[Figures]:
+    return [
+        {"key": key, "label": f"{SCORES[key].label} ≥ {total}"}
+        | alert_figures(grid, alert_on(grid.timeline, grid.columns[key], ~grid.columns[key]))
+        for key, total in COMPARATORS.items()
+    ]
+
+
+def curve(grid: Grid, risks: np.ndarray) -> list[Figures]:
+    """From the highest threshold down to where alerts stop multiplying because they no longer clear."""
+    may_raise = recently_abnormal(grid)
+    thresholds = np.geomspace(*np.nanquantile(risks, [0.999, 0.3]), _THRESHOLDS).tolist()
+    points = [
+        {"threshold": t} | alert_figures(grid, risk_alert_on(grid.timeline, risks, t, may_raise))
+        for t in thresholds
+    ]
+    return points[: int(np.argmax([point["episodes"] for point in points])) + 1]
+
+
+def default_point(points: Sequence[Figures], comparators: Sequence[Figures]) -> Figures:
+    """Until a unit sets its own budget, alerts cost it a little over half of what SIRS would."""
+    sirs = next(rival for rival in comparators if rival["key"] == "sirs")
+    return point_within(points, {name: share * sirs[name] for name, share in _SHARES_OF_SIRS.items()})
+
+
+def point_within(points: Sequence[Figures], limits: Mapping[str, float]) -> Figures:
+    """The lowest threshold before any figure passes its limit, read between the curve's points."""
+    for position, point in enumerate(points):
+        if passed := [name for name, limit in limits.items() if point[name] > limit]:
+            if not position:
+                return point
+            before = points[position - 1]
+            way = min((limits[name] - before[name]) / (point[name] - before[name]) for name in passed)
+            return {name: _between(before[name], value, way) for name, value in point.items()}
+    return points[-1]
+
+
+def _between(start: float | None, end: float | None, way: float) -> float | None:
+    return start if start is None or end is None else start + way * (end - start)
+
+
+def _share(some: float, of: float) -> float | None:
+    return float(some / of) if of else None
