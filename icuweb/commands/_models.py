@@ -1,3 +1,4 @@
+import argparse
 from typing import TYPE_CHECKING
 
 from icuweb.runtime import database
@@ -22,3 +23,9 @@ def model_named(name: str) -> "RiskModel":
         from apps.registry.services import load_model
 
         return load_model(ModelVersion.objects.named(name))
+
+
+def add_short_stays_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--short-stays", action="store_true", help="for the readmission outcomes: keep ICU stays under 24 h"
+    )

@@ -50,8 +50,8 @@ class Examples:
         return replace(self, features=features, matrix=self.matrix[:, [position[f] for f in features]])
 
     def without_empty_columns(self) -> Self:
-        has_values = ~np.isnan(self.matrix).all(axis=0)
-        return self.columns([f for f, keep in zip(self.features, has_values, strict=True) if keep])
+        filled = np.flatnonzero(~np.isnan(self.matrix).all(axis=0))
+        return self.columns([self.features[column] for column in filled.tolist()])
 
 
 def gather_examples(

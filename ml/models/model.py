@@ -12,10 +12,10 @@ import polars as pl
 from ml.arrays import Floats
 from ml.clinical.catalogue import variable
 from ml.errors import InputError
-from ml.features.asof import AsOf
 from ml.features.engine import Feature, Matrix, compute_features
 from ml.models.requirements import Requirements
 from ml.models.scorer import Scorer, load_scorer
+from ml.outcomes.outcome import Outcome
 from ml.outcomes.registry import find_outcome
 from ml.records import Records
 
@@ -38,6 +38,11 @@ class RiskModel:
     # Fingerprints of the training stays, so that the model is never judged on them.
     trained_on: frozenset[str]
 
+    @property
+    def target(self) -> Outcome:
+        """The outcome, with the cohort that this model was trained on."""
+        return find_outcome(self.outcome).under(self.card.get("settings", {}))
+
     def risks(self, matrix: Matrix) -> Floats:
         """NaN where the model's required inputs are missing."""
         unknown = [reason is not None for reason in self.requirements.unmet(self.features, matrix)]
@@ -45,12 +50,12 @@ class RiskModel:
 
     def predict(self, records: Records) -> pl.DataFrame:
         """`stay_id, risk` for every stay; the risk is null when unknown."""
-        if find_outcome(self.outcome).is_hourly:
+        if self.target.is_hourly:
             from ml.hourly.warner import Warner
 
             return Warner(self).predict(records)
-        stays = find_outcome(self.outcome).candidates(records)
-        risks = self.risks(compute_features(AsOf(records, stays), self.features))
+        stays = self.target.candidates(records)
+        risks = self.risks(compute_features(self.target.view(records, stays), self.features))
         return stays.select("stay_id", risk=pl.when("reached").then(pl.Series(risks, nan_to_null=True)))
 
     def to_bytes(self) -> bytes:

@@ -9,7 +9,6 @@ from ml.errors import InputError
 from ml.evaluation.metrics import summary
 from ml.models.examples import Examples, gather_examples
 from ml.models.model import RiskModel
-from ml.outcomes.registry import find_outcome
 from ml.records import Records
 
 
@@ -25,11 +24,11 @@ def unseen_by(model: RiskModel, examples: Examples) -> np.ndarray:
 
 
 def validate(model: RiskModel, parts: Iterable[Records]) -> dict[str, float]:
-    if find_outcome(model.outcome).is_hourly:
+    if model.target.is_hourly:
         from ml.hourly.training import validate_hourly
 
         return validate_hourly(model, parts)
-    examples = gather_examples(find_outcome(model.outcome), parts, lambda _: model.features)
+    examples = gather_examples(model.target, parts, lambda _: model.features)
     unseen = examples.rows(unseen_by(model, examples))
     risks = model.risks(unseen.columns(model.features).matrix)
     known = ~np.isnan(risks)

@@ -12,6 +12,7 @@ _STEP_DOWN = r"(?i)step.?down|intermediate|high.dependency|\b(HDU|SDU)\b"
 _MOVE = timedelta(hours=1)
 # A patient sent to another ICU may pass through theatre or imaging on the way.
 _TRANSFER = timedelta(hours=12)
+_IN_HOSPITAL = pl.col("hospital_discharged_at").is_null() & pl.col("hospital_death").is_null()
 _FROM_FIRST_STAY = ("admitted_at", "admitted_from", "admission_type")
 
 
@@ -92,13 +93,15 @@ def readmitted_within(horizon: timedelta) -> pl.Expr:
 
 
 def died_within(horizon: timedelta) -> pl.Expr:
-    """Whether the patient died, in hospital or on record elsewhere, that soon after the ICU; null if unknown."""
+    """On a whole dataset's rows: whether the patient died that soon after the ICU; null if unknown."""
     ends, left_hospital = pl.col("discharged_at") + horizon, pl.col("hospital_discharged_at")
     died_at = pl.coalesce("died_at", pl.when("hospital_death").then(left_hospital))
     seen_alive = (
         ~pl.col("hospital_death")
         | (pl.max_horizontal(left_hospital, "readmitted_at") > ends)
         | (pl.col("hospital_death").is_null() & (pl.col("followed_until") >= ends))
+        # A source that reports how admissions end would have reported this one's.
+        | (_IN_HOSPITAL & pl.col("hospital_death").is_not_null().any())
     )
     return pl.coalesce(died_at <= ends, pl.when(seen_alive).then(False))
 
@@ -106,13 +109,12 @@ def died_within(horizon: timedelta) -> pl.Expr:
 def too_recent(horizon: timedelta, now: datetime | None = None) -> pl.Expr:
     """On a whole dataset's rows: whether the records stop before `horizon` after the discharge.
 
-    The latest discharges are left out even if their outcome is known: early events show before quiet weeks do.
+    The latest discharges count even if their outcome is known, since events show before quiet weeks do.
     """
     left, ends = pl.col("discharged_at"), pl.col("discharged_at") + horizon
     present = pl.lit(now or datetime.now(UTC))
-    in_hospital = pl.col("hospital_discharged_at").is_null() & pl.col("hospital_death").is_null()
     # An export from the past does not say when it was made, so its latest entry stands in.
     last_entry = pl.max_horizontal("admitted_at", left, "hospital_discharged_at").max()
     unresolved = ~readmitted_within(horizon) & pl.col("died_at").is_null() & (last_entry < ends)
-    cut_short = in_hospital & pl.coalesce(pl.col("followed_until") < ends, unresolved)
+    cut_short = _IN_HOSPITAL & pl.coalesce(pl.col("followed_until") < ends, unresolved)
     return (((left <= present) & (present < ends)) | cut_short).fill_null(False)

@@ -1,9 +1,10 @@
 """An outcome says who is eligible, when the prediction is made, and what counts as the event."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import polars as pl
@@ -25,12 +26,27 @@ class Outcome(ABC):
     is_landmark: ClassVar[bool] = True
     # True for one predicted every hour, whose models `ml.hourly` trains, judges and runs.
     is_hourly: ClassVar[bool] = False
+    # Modules that stand in for the usual ones, by method, and classic scores made for this outcome.
+    own_methods: ClassVar[Mapping[str, str]] = {}
+    own_scores: ClassVar[tuple[str, ...]] = ()
 
     name: str
     label: str
     horizon: str
     population: str
     hours: int
+
+    @property
+    def timing(self) -> str:
+        return f"at hour {self.hours}"
+
+    def under(self, settings: Mapping[str, Any]) -> Self:
+        """The outcome with the cohort that a model's settings ask for."""
+        return self
+
+    def view(self, records: Records, stays: pl.DataFrame) -> AsOf:
+        """What a prediction for some of the `candidates` may read."""
+        return AsOf(records, stays)
 
     @abstractmethod
     def event(self) -> pl.Expr:
