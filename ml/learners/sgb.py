@@ -104,8 +104,8 @@ def _tune(examples: Examples, data: xgboost.DMatrix, seed: int) -> Tuning:
             callbacks=[EarlyStopping(rounds=round(_PATIENCE / rate), min_delta=_LEAST_GAIN)],
             as_pandas=False,
         )
-        losses = history["test-logloss-mean"]
-        return min(losses), splits, rate, int(np.argmin(losses)) + 1
+        losses = np.array(history["test-logloss-mean"])
+        return float(losses.min()), splits, rate, int(losses.argmin()) + 1
 
     best = min(attempt(splits, RATES[0]) for splits in SPLITS)
     loss, splits, rate, trees = min(best, *(attempt(best[1], rate) for rate in RATES[1:]))
@@ -117,7 +117,7 @@ def _route_missing(booster: xgboost.Booster, examples: Examples) -> xgboost.Boos
 
     Send an unrecorded flag with "no", and anything else with the majority.
     """
-    is_flag, has_gaps = _flags(examples), np.isnan(examples.matrix).any(axis=0)
+    is_flag, has_gaps = _flags(examples), np.isnan(examples.matrix).sum(axis=0) > 0
     model = json.loads(booster.save_raw("json"))
     for tree in model["learner"]["gradient_booster"]["model"]["trees"]:
         weight = tree["sum_hessian"]

@@ -48,7 +48,7 @@ class Selection:
         return (ahead < _IMPORTANCE_KEPT) & (self.importance > 0)
 
     def features(self, chosen: np.ndarray) -> list[Feature]:
-        return [self.full.features[column] for column in np.flatnonzero(chosen)]
+        return [self.full.features[column] for column in np.flatnonzero(chosen).tolist()]
 
 
 def lasso(examples: Examples, seed: int) -> tuple[np.ndarray, float | None]:
