@@ -1,5 +1,3 @@
-from collections import Counter
-
 import polars as pl
 import pytest
 
@@ -143,14 +141,14 @@ def test_the_demo_agrees_with_the_same_patients_in_mimic_iv(open_data):
         rows = records.measurements.join(records.stays.cast({"stay_id": pl.Categorical}), on="stay_id")
         rows = rows.filter(pl.col("variable").is_in(names), pl.col("time") >= pl.col("admitted_at"))
         since = pl.col("time") - pl.col("admitted_at")
-        return sorted(rows.select("variable", since, pl.col("value").round(4)).rows())
+        return set(rows.select("variable", since, pl.col("value").round(4)).rows())
 
     assert facts(fhir).rows() == facts(native).rows()
     # Prescriptions and microbiology are not read, and this copy lacks the notes behind the other two.
     lacking = {"antibiotics", "culture_taken", "gcs_verbal_untestable", "troponin_t"}
     names = list(set(native.measurements["variable"]) - lacking)
-    expected, found = Counter(values(native, names)), Counter(values(fhir, names))
-    assert expected.total() > 1400
+    expected, found = values(native, names), values(fhir, names)
+    assert len(expected) > 1400
     assert not expected - found
     # One set of emergency department vital signs, and a second record of one ventilation.
-    assert (found - expected).total() <= 8
+    assert len(found - expected) == 8
