@@ -28,6 +28,13 @@ WARD = env.str("ICUWEB_WARD", "live")
 if WARD not in ("live", "synthetic", "replay"):
     raise ImproperlyConfigured("ICUWEB_WARD must be live, synthetic or replay.")
 
+# Told of each new sepsis alert, if set.
+WEBHOOK_URL, WEBHOOK_SECRET = env.str("ICUWEB_WEBHOOK_URL", ""), env.str("ICUWEB_WEBHOOK_SECRET", "")
+if WEBHOOK_URL and not (WEBHOOK_URL.startswith(("https://", "http://")) and len(WEBHOOK_SECRET) >= 32):
+    raise ImproperlyConfigured(
+        "ICUWEB_WEBHOOK_URL must be an http(s) address, with ICUWEB_WEBHOOK_SECRET of 32 characters or more."
+    )
+
 INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -87,6 +94,7 @@ CELERY_TASK_ROUTES = {f"{app}.*": {"queue": "jobs"} for app in ("intake", "regis
 # In seconds. `serve` and `demo` send these themselves, starting at once.
 CELERY_BEAT_SCHEDULE = {
     "Risks fall due with the clock, as at hour 24": {"task": "bedside.tick", "schedule": 30},
+    "Failed webhooks are tried again": {"task": "warning.notify", "schedule": 30},
     "Abandoned uploads are deleted": {"task": "intake.sweep", "schedule": 3600},
 }
 CELERY_TASK_ACKS_LATE = True
