@@ -2,37 +2,31 @@
 
 import hashlib
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 from uuid import uuid4
 
 import polars as pl
-from celery import current_app
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import F, Q
-from django.db.models.functions import Coalesce, Now
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from apps.accounts import audit
 from apps.intake.models import SavedMapping
-from apps.intake.quality import Profile, delivered_records, ledger_report
-from apps.patients.measurements import measurements_write
-from apps.patients.models import Dataset, Delivery, SetAsideRow, Stay
-from apps.patients.sql import copy_in, lock_until_commit
+from apps.intake.storing import contents_write, stays_rescore
+from apps.patients.models import Dataset, Delivery, Stay
+from apps.patients.sql import lock_until_commit
 from apps.patients.stays import (
-    diagnoses_write,
     orphans_delete,
     statements_about,
-    statements_write,
     stays_write,
     with_relatives,
 )
 from ml.errors import InputError
 from ml.sources.check_stays import fold_stays
-from ml.sources.checks import SET_ASIDE
-from ml.sources.extract import Extract, Progress, extract
+from ml.sources.extract import Progress, extract
 from ml.sources.files import SourceFile
 from ml.sources.reading import recognise
 from ml.sources.source import FrameSource, Source
@@ -117,7 +111,7 @@ def delivery_import(
             from_files=not in_memory,
             delivered_by=audit.name_of(actor),
         )
-        _store(delivery, contents, actor)
+        contents_write(delivery=delivery, contents=contents, actor=actor)
     if delivery.from_files:
         audit.record(
             actor=actor,
@@ -147,7 +141,7 @@ def delivery_withdraw(*, delivery: Delivery, actor: audit.Actor) -> None:
 
     remaining = fold_stays(statements_about(Stay.objects.filter(pk__in=relatives))).drop_nulls("admitted_at")
     gone = dataset.stays.filter(source_id__in=stated.difference(remaining["stay_id"]))
-    _refuse_if_built_on(gone.values("pk"))
+    _refuse_if_built_on(gone)
     if remaining.filter(pl.col("discharged_at") < pl.col("admitted_at")).height:
         raise InputError(
             "Without this delivery a stay would end before it starts; withdraw the later ones first."
@@ -161,59 +155,7 @@ def delivery_withdraw(*, delivery: Delivery, actor: audit.Actor) -> None:
     audit.record(
         actor=actor, action="delivery.withdrawn", subjects=[delivery.uuid], detail={"dataset": dataset.name}
     )
-    _rescore(dataset, changed.union(relatives))
-
-
-def _store(delivery: Delivery, contents: Extract, actor: audit.Actor) -> None:
-    dataset, stated = delivery.dataset, contents.statements
-    changed = {*contents.diagnoses["stay_id"].unique(), *stated["stay_id"]}
-    if stated.height:
-        patients = contents.stays.join(stated, on="stay_id", how="semi")
-        affected = contents.stays.join(patients, on="patient_id", how="semi")
-        # A stay may have been moved to another patient or admission, leaving its old one empty.
-        formerly = dataset.stays.filter(source_id__in=changed).values_list("admission__patient", flat=True)
-        former_patients = set(formerly)
-        stays_write(dataset=dataset, stays=affected, actor=actor)
-        orphans_delete(patients=former_patients)
-    known = dataset.stays.filter(source_id__in=contents.stays["stay_id"].to_list())
-    stay_keys = dict(known.values_list("source_id", "pk"))
-    if stated.height:
-        statements_write(delivery=delivery, statements=stated, stay_keys=stay_keys)
-    if contents.diagnoses.height:
-        diagnoses_write(delivery=delivery, diagnoses=contents.diagnoses, stay_keys=stay_keys)
-
-    profile = Profile()
-    for stays, rows in contents.measurement_parts():
-        measurements_write(delivery=delivery, rows=rows, stay_keys=stay_keys)
-        changed.update(rows["stay_id"].unique())
-        if delivery.from_files:
-            profile.add(
-                delivered_records(stays, rows, stated, contents.diagnoses), with_outcomes=stated.height > 0
-            )
-    for rows in contents.set_aside():
-        _set_aside_write(delivery, rows)
-
-    delivery.report = ledger_report(contents.ledger) | (profile.report() if delivery.from_files else {})
-    delivery.save(update_fields=["report"])
-    _rescore(dataset, [stay_keys[stay_id] for stay_id in changed])
-
-
-def _set_aside_write(delivery: Delivery, rows: pl.DataFrame) -> None:
-    texts = pl.col(pl.String).fill_null("").str.slice(0, 500).str.replace_all("\0", "\ufffd", literal=True)
-    columns = {name: "int8" if name == "line" else "text" for name in SET_ASIDE} | {"delivery_id": "int8"}
-    copy_in(SetAsideRow, columns, rows.with_columns(texts, delivery_id=delivery.pk).iter_rows())
-
-
-def _rescore(dataset: Dataset, stays: Collection[int]) -> None:
-    if dataset.kind == Dataset.Kind.HISTORICAL or not stays:
-        return
-    # Taking the rows in one order keeps two deliveries from deadlocking.
-    locked = Stay.objects.filter(pk__in=stays).order_by("pk").select_for_update(no_key=True)
-    Stay.objects.filter(pk__in=locked.values("pk")).update(
-        revision=F("revision") + 1, unscored_since=Coalesce("unscored_since", Now())
-    )
-    # If this message is lost, the next tick finds the stays unscored all the same.
-    transaction.on_commit(lambda: current_app.send_task("bedside.score"), robust=True)
+    stays_rescore(dataset=dataset, stays=changed.union(relatives))
 
 
 def _content_key(files: Sequence[SourceFile], mapping: dict[str, Any] | None) -> str:
@@ -233,7 +175,7 @@ def _refuse_if_empty(report: dict[str, Any]) -> None:
         raise InputError(f"Nothing in these files could be stored: {cause}.")
 
 
-def _refuse_if_built_on(stays: Any) -> None:
+def _refuse_if_built_on(stays: QuerySet[Stay]) -> None:
     holds_them = Q(statements__stay__in=stays), Q(series__stay__in=stays), Q(diagnoses__stay__in=stays)
     for condition in holds_them:
         if later := Delivery.objects.filter(condition).order_by("-pk").first():

@@ -9,9 +9,13 @@ from ml.sources.checks import UNKNOWN_STAY, first_problem
 def check_diagnoses(rows: pl.DataFrame, stays: pl.DataFrame) -> pl.DataFrame:
     """One row per code, as text without dots, each with its `problem` or none."""
     code = pl.col("code")
-    several = code.str.to_uppercase().str.replace_all(".", "", literal=True).str.extract_all(r"[^\s,;|]+")
+    cells = rows.select(code.unique()).with_columns(
+        codes=code.str.to_uppercase().str.replace_all(".", "", literal=True).str.extract_all(r"[^\s,;|]+")
+    )
     return (
-        rows.with_columns(several)
+        rows.join(cells, on="code", how="left", maintain_order="left")
+        .with_columns(code="codes")
+        .drop("codes")
         .explode("code", empty_as_null=True)
         .with_columns(
             first_problem(

@@ -25,6 +25,7 @@ Progress = Callable[[Ledger], None]
 _CODED_READINGS = pl.Schema(
     {**READINGS, **dict.fromkeys(("stay_id", "variable", "source_name", "unit", "file"), pl.Categorical())}
 )
+_CODES_PER_SLICE = 250_000
 _LATEST = np.iinfo(np.int64).max
 
 
@@ -101,20 +102,24 @@ class Extract:
         return accepted
 
     def _read_diagnoses(self) -> pl.DataFrame:
-        rows = self.source.diagnoses(self.stays)
-        if rows.is_empty():
+        slices = self.source.diagnoses(self.stays).iter_slices(_CODES_PER_SLICE)
+        accepted = [self._accepted_diagnoses(conform(rows, DIAGNOSIS_ROWS)) for rows in slices]
+        if not accepted:
             return DIAGNOSES.to_frame()
-        rows = conform(rows, DIAGNOSIS_ROWS)
-        unmapped = rows.select(pl.all_horizontal(pl.col("stay_id", "code", "problem").is_null())).to_series()
-        checked = check_diagnoses(rows.filter(~unmapped), self.stays)
-        accepted = checked.filter(pl.col("problem").is_null()).select(DIAGNOSES.names())
-        distinct = accepted.unique(maintain_order=True)
-        tally = self.ledger.diagnoses
-        tally.unmapped = int(unmapped.sum())
-        tally.read, tally.stored = checked.height + tally.unmapped, distinct.height
-        tally.duplicates = accepted.height - distinct.height
-        tally.set_aside = self._put_aside(checked, "diagnoses", pl.lit("diagnosis"), pl.col("code"))
+        distinct = pl.concat(accepted).unique(maintain_order=True)
+        self.ledger.diagnoses.stored = distinct.height
+        self.ledger.diagnoses.duplicates = sum(map(len, accepted)) - distinct.height
         return distinct
+
+    def _accepted_diagnoses(self, rows: pl.DataFrame) -> pl.DataFrame:
+        is_unmapped = pl.all_horizontal(pl.col("stay_id", "code", "problem").is_null())
+        unmapped = rows.filter(is_unmapped).height
+        checked = check_diagnoses(rows.filter(~is_unmapped), self.stays)
+        tally = self.ledger.diagnoses
+        tally.read += checked.height + unmapped
+        tally.unmapped += unmapped
+        tally.set_aside += self._put_aside(checked, "diagnoses", pl.lit("diagnosis"), pl.col("code"))
+        return checked.filter(pl.col("problem").is_null()).select(DIAGNOSES.names())
 
     def _without_unmapped(self, rows: pl.DataFrame) -> pl.DataFrame:
         if not rows["variable"].has_nulls():

@@ -1,0 +1,75 @@
+"""Writing a checked delivery to the database, and marking what it changed for scoring."""
+
+from collections.abc import Collection
+
+import polars as pl
+from celery import current_app
+from django.db import transaction
+from django.db.models import F
+from django.db.models.functions import Coalesce, Now
+
+from apps.accounts import audit
+from apps.intake.quality import Profile, delivered_records, ledger_report
+from apps.patients.measurements import measurements_write
+from apps.patients.models import Dataset, Delivery, SetAsideRow, Stay
+from apps.patients.sql import copy_in
+from apps.patients.stays import (
+    diagnoses_write,
+    orphans_delete,
+    statements_write,
+    stays_write,
+)
+from ml.sources.checks import SET_ASIDE
+from ml.sources.extract import Extract
+
+
+def contents_write(*, delivery: Delivery, contents: Extract, actor: audit.Actor) -> None:
+    dataset, stated = delivery.dataset, contents.statements
+    changed = {*contents.diagnoses["stay_id"].unique(), *stated["stay_id"]}
+    if stated.height:
+        patients = contents.stays.join(stated, on="stay_id", how="semi")
+        affected = contents.stays.join(patients, on="patient_id", how="semi")
+        # A stay may have been moved to another patient or admission, leaving its old one empty.
+        formerly = dataset.stays.filter(source_id__in=changed).values_list("admission__patient", flat=True)
+        former_patients = set(formerly)
+        stays_write(dataset=dataset, stays=affected, actor=actor)
+        orphans_delete(patients=former_patients)
+    known = dataset.stays.filter(source_id__in=contents.stays["stay_id"].to_list())
+    stay_keys = dict(known.values_list("source_id", "pk"))
+    if stated.height:
+        statements_write(delivery=delivery, statements=stated, stay_keys=stay_keys)
+    if contents.diagnoses.height:
+        diagnoses_write(delivery=delivery, diagnoses=contents.diagnoses, stay_keys=stay_keys)
+
+    profile = Profile()
+    for stays, rows in contents.measurement_parts():
+        measurements_write(delivery=delivery, rows=rows, stay_keys=stay_keys)
+        changed.update(rows["stay_id"].unique())
+        if delivery.from_files:
+            profile.add(
+                delivered_records(stays, rows, stated, contents.diagnoses), with_outcomes=stated.height > 0
+            )
+    for rows in contents.set_aside():
+        _set_aside_write(delivery, rows)
+
+    delivery.report = ledger_report(contents.ledger) | (profile.report() if delivery.from_files else {})
+    delivery.save(update_fields=["report"])
+    stays_rescore(dataset=dataset, stays=[stay_keys[stay_id] for stay_id in changed])
+
+
+def _set_aside_write(delivery: Delivery, rows: pl.DataFrame) -> None:
+    texts = pl.col(pl.String).fill_null("").str.slice(0, 500).str.replace_all("\0", "\ufffd", literal=True)
+    columns = {name: "int8" if name == "line" else "text" for name in SET_ASIDE} | {"delivery_id": "int8"}
+    copy_in(SetAsideRow, columns, rows.with_columns(texts, delivery_id=delivery.pk).iter_rows())
+
+
+def stays_rescore(*, dataset: Dataset, stays: Collection[int]) -> None:
+    if dataset.kind == Dataset.Kind.HISTORICAL or not stays:
+        return
+    # Taking the rows in one order keeps two deliveries from deadlocking.
+    locked = Stay.objects.filter(pk__in=stays).order_by("pk").select_for_update(no_key=True)
+    Stay.objects.filter(pk__in=locked.values("pk")).update(
+        revision=F("revision") + 1, unscored_since=Coalesce("unscored_since", Now())
+    )
+    # If this message is lost, the next tick finds the stays unscored all the same.
+    transaction.on_commit(lambda: current_app.send_task("bedside.score"), robust=True)
