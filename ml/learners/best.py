@@ -43,7 +43,7 @@ def _summaries(name: str, hours: float) -> list[Feature]:
     if is_bedside(entry):
         whole = [(statistic, hours, 0) for statistic in ("mean", "min", "max", "last", "variance", "slope")]
         ends = [("mean", quarter, 0), ("mean", hours, hours - quarter)]
-        return [Feature(name, *summary, hourly=True) for summary in whole + ends]
+        return [Feature(name, kind, span, ending, hourly=True) for kind, span, ending in whole + ends]
     if entry.group == "body":
         return [Feature(name, "first", hours)]
     # A state's lowest or first value would depend on whether "none" is charted.

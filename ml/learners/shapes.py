@@ -78,7 +78,7 @@ def learn_terms(features: Sequence[Feature], matrix: Matrix) -> list[Term]:
 def _terms(column: int, feature: Feature, recorded: np.ndarray) -> Iterator[Term]:
     """Scores are normal scores of rank, so that skewed values and outliers need no special care."""
     for shape in shapes(feature):
-        values = recorded if shape.absent is None else np.nan_to_num(recorded, nan=np.float32(shape.absent))
+        values = recorded if shape.absent is None else np.nan_to_num(recorded, nan=shape.absent)
         values = np.sort(np.clip(values[~np.isnan(values)], shape.low, shape.high))
         if not len(values) or values[0] == values[-1]:
             continue
