@@ -27,6 +27,11 @@ class TrainingForm(forms.Form):
     dataset = DatasetField()
     outcome = forms.ChoiceField(choices=[(name, outcome.label) for name, outcome in OUTCOMES.items()])
     method = forms.ChoiceField(choices=[(name, method.label) for name, method in ALL_METHODS.items()])
+    short_stays = forms.BooleanField(
+        required=False,
+        label="Keep ICU stays under 24 h",
+        help_text="For the readmission outcomes. Only a model trained with such stays gives them a risk.",
+    )
     name = forms.CharField(
         required=False,
         help_text="Left blank, it is named after the outcome. A name used before adds a version.",

@@ -79,9 +79,8 @@ def train(request: SignedInRequest) -> HttpResponse:
     form = TrainingForm(request.POST or None, initial={"dataset": request.GET.get("dataset")})
     if form.is_valid():
         chosen = form.cleaned_data
-        return _start(
-            request, chosen["name"], chosen["outcome"], chosen["dataset"], Settings(chosen["method"])
-        )
+        settings = Settings(chosen["method"], short_stays=chosen["short_stays"])
+        return _start(request, chosen["name"], chosen["outcome"], chosen["dataset"], settings)
     return _forms(request, form, StudyForm(initial=form.initial))
 
 

@@ -4,6 +4,7 @@ import argparse
 import json
 
 from icuweb.commands._files import say
+from icuweb.commands._models import add_short_stays_argument
 from icuweb.runtime import database
 
 
@@ -13,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--name", metavar="MODEL", required=True)
     parser.add_argument("--method", metavar="M", default="best")
     parser.add_argument("--terms", metavar="K", type=int, help="the number of thresholds in a score table")
+    add_short_stays_argument(parser)
     parser.add_argument("--json", action="store_true", help="print the whole report as JSON, not a summary")
 
 
@@ -28,7 +30,9 @@ def run(arguments: argparse.Namespace) -> None:
             name=arguments.name,
             outcome=arguments.outcome,
             dataset=Dataset.objects.named(arguments.dataset),
-            settings=Settings(method=arguments.method, terms=arguments.terms),
+            settings=Settings(
+                method=arguments.method, terms=arguments.terms, short_stays=arguments.short_stays
+            ),
             actor=audit.COMMAND_LINE,
             say=say,
         )

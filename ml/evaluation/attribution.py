@@ -35,6 +35,7 @@ def attribution(model: RiskModel, test: Examples, seed: int) -> dict[str, Any] |
     total = sum(by_variable.values())
     if total < 1e-9:
         return None
+    hours = test.outcome.hours if test.outcome.is_landmark else None
     return {
         "stays": len(matrix),
         "importance": [
@@ -43,14 +44,16 @@ def attribution(model: RiskModel, test: Examples, seed: int) -> dict[str, Any] |
             if size > 1e-9
         ],
         "features": [
-            _dependence(model.features[column], test.outcome.hours, matrix[:, column], effects[:, column])
+            _dependence(model.features[column], hours, matrix[:, column], effects[:, column])
             for column in np.argsort(-sizes)[:_FEATURES_SHOWN]
             if sizes[column] > 1e-9
         ],
     }
 
 
-def _dependence(feature: Feature, hours: int, values: np.ndarray, effects: np.ndarray) -> dict[str, Any]:
+def _dependence(
+    feature: Feature, hours: int | None, values: np.ndarray, effects: np.ndarray
+) -> dict[str, Any]:
     missing = np.isnan(values)
     known, known_effects = values[~missing], effects[~missing]
     distinct, group = np.unique(known, return_inverse=True)

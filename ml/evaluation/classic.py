@@ -31,13 +31,14 @@ class ClassicScore:
 class ClassicScores:
     """Watches a dataset go by, keeping each stay's totals."""
 
-    def __init__(self) -> None:
+    def __init__(self, also: tuple[str, ...] = ()) -> None:
+        self._compared = (*also, *COMPARED)
         self._totals: list[pl.DataFrame] = []
         self._measured: dict[str, set[str]] = defaultdict(set)
 
     def watch(self, records: Records, view: AsOf) -> None:
         period = Period(view)
-        results = {key: SCORES[key].evaluate(period) for key in COMPARED}
+        results = {key: SCORES[key].evaluate(period) for key in self._compared}
         totals = {key: pl.Series(result.total, dtype=pl.Float64) for key, result in results.items()}
         self._totals.append(view.moments.select("stay_id", **totals))
         for key, result in results.items():
@@ -47,7 +48,7 @@ class ClassicScores:
         """The published equations are for other outcomes and eras, so each total gets a local one."""
         seen, unseen = in_order_of(training, self._totals), in_order_of(test, self._totals)
         scores = []
-        for key in COMPARED:
+        for key in self._compared:
             risks = None
             if len(test) and rarer_count(training.labels) and seen[key].n_unique() > 1:
                 line = LogisticRegression().fit(seen.select(key).to_numpy(), training.labels)

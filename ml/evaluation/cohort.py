@@ -27,13 +27,15 @@ def size(stays: pl.DataFrame) -> dict[str, int]:
 
 
 def groupings(stays: pl.DataFrame) -> pl.DataFrame:
-    """Each stay's group by `Sex`, `Age` and `Unit`."""
+    """Each stay's group by `Sex`, `Age`, `Unit` and, if the cohort records it, `Treatment`."""
     age = pl.col("age")
     bands = {"Under 50": age < 50, "50 to 64": age < 65, "65 to 79": age < 80, "80 or over": age >= 80}
+    limited = pl.when(pl.col("treatment_limit") > 0).then(pl.lit("Limited")).otherwise(pl.lit("No limit"))
     return stays.select(
         Sex=pl.col("sex").replace_strict({"F": "Female", "M": "Male"}, default=None, return_dtype=pl.String),
         Age=pl.coalesce(pl.when(within).then(pl.lit(band)) for band, within in bands.items()),
         Unit=_units(stays),
+        **({"Treatment": limited} if "treatment_limit" in stays else {}),
     ).fill_null("Not recorded")
 
 

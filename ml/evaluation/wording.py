@@ -10,12 +10,16 @@ METRICS = {"auroc": "AUROC", "auprc": "AUPRC", "accuracy": "Accuracy", "brier": 
 _WORDS = {"min": "lowest", "max": "highest", "last": "latest", "slope": "trend"}
 
 
-def feature_label(feature: Feature, hours: float) -> str:
-    """`Lactate, lowest`. `hours` is the moment of prediction, to place windows by."""
+def feature_label(feature: Feature, hours: float | None) -> str:
+    """`Lactate, lowest`. `hours` is the moment of prediction, to place windows by, if it is a fixed hour."""
     entry = variable(feature.variable)
+    if feature.statistic == "hours_off":
+        return f"{entry.label}, hours since stopping"
     if feature.variable in STAY_FACTS or entry.kind == "flag":
         return entry.label
     label = f"{entry.label}, {_WORDS.get(feature.statistic, feature.statistic)}"
+    if hours is None:
+        return label if feature.hours is None else f"{label} in the last {feature.hours:g} h"
     start = 0 if feature.hours is None else max(hours - feature.hours, 0)
     return f"{label} in hours {start:g}–{hours - feature.ending:g}" if start or feature.ending else label
 

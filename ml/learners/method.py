@@ -17,6 +17,8 @@ class Settings:
     max_variables: int | None = None
     # The only variables the model may read; None allows all.
     variables: Sequence[str] | None = None
+    # For the readmission outcomes: whether ICU stays under 24 h are in the cohort.
+    short_stays: bool = False
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from typing import cast
 
 from ml.errors import InputError
 from ml.learners.method import Method
+from ml.outcomes.outcome import Outcome
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ HOURLY_METHODS = {
 ALL_METHODS = METHODS | HOURLY_METHODS
 
 
-def find_method(name: str) -> Method:
+def find_method(name: str, outcome: Outcome) -> Method:
     if name not in METHODS:
         raise InputError(f"There is no method '{name}'; choose from {', '.join(METHODS)}.")
-    return cast(Method, import_module(METHODS[name].module))
+    return cast(Method, import_module(outcome.own_methods.get(name, METHODS[name].module)))

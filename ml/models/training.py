@@ -42,7 +42,9 @@ def fit_model(examples: Examples, settings: Settings) -> RiskModel:
     examples = examples.without_empty_columns()
     if not examples.features:
         raise InputError(f"The eligible stays have none of the inputs of the method {settings.method}.")
-    return model_of(examples, settings, find_method(settings.method).fit(examples, settings))
+    return model_of(
+        examples, settings, find_method(settings.method, examples.outcome).fit(examples, settings)
+    )
 
 
 def model_of(examples: Examples, settings: Settings, fit: Fit) -> RiskModel:
@@ -65,7 +67,7 @@ def model_of(examples: Examples, settings: Settings, fit: Fit) -> RiskModel:
 def examples_for(
     outcome: Outcome, parts: Iterable[Records], settings: Settings, watchers: Sequence[Watcher] = ()
 ) -> Examples:
-    method = find_method(settings.method)
+    method = find_method(settings.method, outcome)
 
     def choose(variables: Sequence[str]) -> list[Feature]:
         allowed = settings.variables
@@ -99,7 +101,8 @@ def train(
         from ml.hourly.training import train_hourly
 
         return train_hourly(outcome, parts, settings, say)
-    classic, study = ClassicScores(), StudyInputs(all_predictors(outcome.hours))
+    outcome = outcome.under(asdict(settings))
+    classic, study = ClassicScores(outcome.own_scores), StudyInputs(all_predictors(outcome.hours))
     is_study = isinstance(outcome, SepsisOneYearDeath) or settings.method in STUDY_METHODS
     say("Reading the dataset.")
     examples = examples_for(outcome, parts, settings, [classic.watch, *([study.watch] if is_study else [])])

@@ -1,6 +1,7 @@
 from ml.errors import InputError
 from ml.outcomes.mortality import HospitalDeath, OneYearDeath
 from ml.outcomes.outcome import Outcome
+from ml.outcomes.readmission import DISCHARGE_OUTCOMES
 from ml.outcomes.sepsis import SepsisOneYearDeath
 from ml.outcomes.sepsis_onset import SepsisOnset
 
@@ -28,6 +29,7 @@ OUTCOMES = {
             24,
         ),
         SepsisOnset(SEPSIS_ONSET, "Sepsis onset", "within six hours", "ICU patients not yet septic", 6),
+        *DISCHARGE_OUTCOMES,
     )
 }
 
