@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, repeat
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -17,6 +18,15 @@ MAX_ROW_BYTES = 1 << 20
 
 _NEWLINE, _RETURN, _QUOTE = b'\n\r"'
 _PLACE: dict[str, pl.DataType] = {"line": pl.Int64(), "problem": pl.String()}
+# Below this, starting Polars costs more than it saves.
+_SMALL_BYTES = 4096
+
+
+class _Shape(NamedTuple):
+    separator: str
+    width: int
+    wanted: dict[str, int]
+    first_line: int
 
 
 def read_delimited(
@@ -41,11 +51,11 @@ def read_delimited(
                 block, skip = b"".join(block.split(b"\n", skip)[skip:]), 0
             if not chunk and not block.endswith(b"\n"):
                 block += b"\n"
-            rows, used = _parse_regular(block, separator, len(names), wanted) or _parse_irregular(
-                file, block, separator, len(names), wanted, is_last=not chunk
-            )
+            shape = _Shape(separator, len(names), wanted, line)
+            parsed = _parse_regular(block, shape) if len(block) > _SMALL_BYTES else None
+            rows, used = parsed or _parse_irregular(file, block, shape, is_last=not chunk)
             if rows.height:
-                yield rows.with_columns(pl.col("line") + line)
+                yield rows
             line, rest = line + block.count(b"\n", 0, used), block[used:]
             if len(rest) > MAX_ROW_BYTES:
                 raise InputError(f"{file.name}, line {line} is over 1 MB long; check that it is a table.")
@@ -91,13 +101,12 @@ def not_utf8(file: SourceFile) -> InputError:
     return InputError(f"{file.name} is not UTF-8 text; save it again as “CSV UTF-8” or as a workbook.")
 
 
-def _parse_regular(
-    block: bytes, separator: str, width: int, wanted: dict[str, int]
-) -> tuple[pl.DataFrame, int] | None:
+def _parse_regular(block: bytes, shape: _Shape) -> tuple[pl.DataFrame, int] | None:
     """The whole rows in a block and the bytes they take up, or None if any row is malformed.
 
     Polars pads short rows, cuts long ones and merges rows at a stray quote, so their shape is checked first.
     """
+    separator, width, wanted, first_line = shape
     data = np.frombuffer(block, np.uint8)
     newlines = np.flatnonzero(data == _NEWLINE)
     is_separator = data == ord(separator)
@@ -129,7 +138,7 @@ def _parse_regular(
         return None
     rows = rows.select(
         *(pl.col(str(position)).alias(name) for name, position in wanted.items()),
-        line=pl.Series(np.r_[0, last_lines[:-1] + 1], dtype=pl.Int64),
+        line=pl.Series(np.r_[0, last_lines[:-1] + 1] + first_line, dtype=pl.Int64),
         problem=pl.lit(None, pl.String),
     )
     return (rows if filled.all() else rows.filter(filled)), used
@@ -143,9 +152,10 @@ def _quotes_enclose_cells(data: NDArray[np.uint8], quotes: NDArray[np.intp], sep
 
 
 def _parse_irregular(
-    file: SourceFile, block: bytes, separator: str, width: int, wanted: dict[str, int], *, is_last: bool
+    file: SourceFile, block: bytes, shape: _Shape, *, is_last: bool
 ) -> tuple[pl.DataFrame, int]:
     """The same result as `_parse_regular`, row by row, so that a bad row costs only itself."""
+    separator, width, wanted, first_line = shape
     raw = block.split(b"\n")[:-1]
     try:
         lines = [line.decode() + "\n" for line in raw]
@@ -166,7 +176,9 @@ def _parse_irregular(
             if not problem and (len(cells) < width or any(map(str.strip, cells[width:]))):
                 problem = f"The row has {len(cells)} cells where the header has {width}"
             cells += [""] * (width - len(cells))
-            rows.append([*(cells[position] or None for position in wanted.values()), start, problem])
+            rows.append(
+                [*(cells[position] or None for position in wanted.values()), first_line + start, problem]
+            )
         start += length
     schema = pl.Schema({name: pl.String() for name in wanted} | _PLACE)
     return pl.DataFrame(rows, schema, orient="row"), sum(map(len, raw[:start])) + start

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+import numpy as np
 import polars as pl
 
 from ml.errors import InputError
@@ -56,19 +57,25 @@ def tables_in(files: Iterable[SourceFile]) -> list[Table]:
 def read_together(tables: Sequence[Table], columns: Sequence[str]) -> Iterator[pl.DataFrame]:
     """Batches of these columns from tables alike, with `file`, `line` and `problem`."""
     held: list[pl.DataFrame] = []
+    names: list[str] = []
     rows_held = 0
+
+    def joined() -> pl.DataFrame:
+        files = pl.Series(names).gather(np.repeat(np.arange(len(held)), [rows.height for rows in held]))
+        return pl.concat(held, rechunk=len(held) > 2).with_columns(file=files)
+
     for table in tables:
         positions = column_positions(table.name, table.columns, columns)
         for batch in table.batches():
             cells = [batch.to_series(position).alias(name) for name, position in positions.items()]
-            rows = pl.DataFrame([*cells, batch["line"], batch["problem"]])
-            held.append(rows.with_columns(file=pl.lit(table.name)))
-            rows_held += rows.height
+            held.append(pl.DataFrame([*cells, batch["line"], batch["problem"]]))
+            names.append(table.name)
+            rows_held += batch.height
             if rows_held * len(columns) >= _CELLS_PER_BATCH // 4:
-                yield pl.concat(held)
-                held, rows_held = [], 0
+                yield joined()
+                held, names, rows_held = [], [], 0
     if held:
-        yield pl.concat(held)
+        yield joined()
 
 
 def _tables_in(file: SourceFile) -> Iterator[Table]:

@@ -14,7 +14,13 @@ from ml.sources.files import SourceFile
 
 
 def rows_of(content, columns=None, **options):
-    return pl.concat(read_delimited(SourceFile("t.csv", content), columns, **options)).rows()
+    """The rows, which must be the same whether or not the fast parser is tried."""
+    results = []
+    for small_bytes in (0, len(content) + 1):
+        with patch.object(delimited, "_SMALL_BYTES", small_bytes):
+            results.append(pl.concat(read_delimited(SourceFile("t.csv", content), columns, **options)).rows())
+    assert results[0] == results[1]
+    return results[0]
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)
