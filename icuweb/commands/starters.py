@@ -57,5 +57,5 @@ def run(arguments: argparse.Namespace) -> None:
 def _paths(folder: Path, source: str, files: Sequence[str]) -> list[Path]:
     paths = [(folder / source if (folder / source).is_dir() else folder) / name for name in files]
     if absent := [path.name for path in paths if not path.is_file()]:
-        raise InputError(f"{folder} lacks {source}'s {', '.join(absent)}; get them from PhysioNet.")
+        raise InputError(f"{folder} lacks {', '.join(absent)} of {source}; get them from PhysioNet.")
     return paths

@@ -1,6 +1,7 @@
 """Hourly features. Training, `predict` and the bedside all call `compute_hourly`."""
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import polars as pl
 from ml.features.engine import Feature, Matrix
 from ml.hourly.grid import Grid
 from ml.hourly.signals import Signal, Signals
+from ml.models.requirements import columns_by_variable
 
 
 def compute_hourly(
@@ -18,8 +20,11 @@ def compute_hourly(
     signals = Signals(grid, means)
     matrix = np.empty((len(grid.timeline), len(features)), np.float32, order="F")
     with np.errstate(divide="ignore", invalid="ignore"):
-        for column, feature in enumerate(features):
-            matrix[:, column] = _STATISTICS[feature.statistic](signals[feature.variable], feature.hours)
+        for name, columns in columns_by_variable(features).items():
+            # A copy takes its windows with it, so the next variable reuses the same memory.
+            signal = copy(signals[name])
+            for column in columns:
+                matrix[:, column] = _STATISTICS[features[column].statistic](signal, features[column].hours)
     return matrix
 
 

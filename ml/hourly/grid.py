@@ -33,7 +33,7 @@ def hours_until(end: pl.Expr) -> pl.Expr:
 
 
 def with_hours(records: Records) -> pl.DataFrame:
-    """The stays with their `hours`: to their end, or if that is unknown, through the last hour with a value."""
+    """The stays with their `hours`: to their end, or failing that, through the last hour with a value."""
     arrivals = records.measurements.filter(pl.col("variable") != "sepsis").group_by("stay_id")
     last = arrivals.agg(last=pl.max_horizontal("time", "available_at").max()).cast({"stay_id": pl.String})
     last_hour_ends = pl.col("last") + pl.duration(microseconds=_HOUR - 1)

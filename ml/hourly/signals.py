@@ -5,6 +5,7 @@ from functools import cached_property, partial, reduce
 
 import numpy as np
 
+from ml.arrays import Integers
 from ml.clinical.catalogue import STAY_FACTS, variable
 from ml.clinical.scores.registry import SCORES
 from ml.features.engine import Feature
@@ -37,12 +38,15 @@ class Signal:
 
     @cached_property
     def since(self) -> Column:
-        return self.timeline.since(self.is_measured)
+        return self.timeline.hours_from(self._latest)
 
     @cached_property
     def values(self) -> Column:
-        carried = self.timeline.carried(self.raw, self.since, self._lasts) if self._lasts else self.raw
-        return carried if np.isnan(self._otherwise) else np.nan_to_num(carried, nan=self._otherwise)
+        if not self._lasts:
+            return self.raw
+        carried = self.raw.take(self._latest)
+        carried[self.since > self._lasts] = self._otherwise
+        return carried
 
     @cached_property
     def measurements(self) -> Windows:
@@ -67,6 +71,10 @@ class Signal:
     @cached_property
     def maxima(self) -> Windows:
         return Windows(self.timeline, np.fmax, self.values)
+
+    @cached_property
+    def _latest(self) -> Integers:
+        return self.timeline.latest(self.is_measured)
 
     @cached_property
     def _addends(self) -> np.ndarray:

@@ -18,7 +18,8 @@ class Timeline:
         self.starts = self.lengths.cumsum() - self.lengths
         self.stay = np.repeat(np.arange(len(self.lengths)), self.lengths)
         self.rows = np.arange(len(self.stay))
-        self.hour = self.rows - self.starts[self.stay] + 1
+        self._counted, self._first_row = self.rows + 1, self.starts[self.stay]
+        self.hour = self._counted - self._first_row
         self._early: dict[int, Integers] = {}
 
     def __len__(self) -> int:
@@ -30,17 +31,21 @@ class Timeline:
 
     def earlier(self, values: np.ndarray, hours: int) -> np.ndarray:
         """Each row's value so many hours before, or in the stay's first hour if it is younger than that."""
-        return values.take(self.rows - np.minimum(self.hour - 1, hours))
+        return values.take(np.maximum(self.rows - hours, self._first_row))
 
     def since(self, happened: Mask) -> NDArray[np.float32]:
         """Hours since it last happened in this stay; infinite until it has."""
-        hours = self.rows - np.maximum.accumulate(np.where(happened, self.rows, -1))
-        return np.where(hours < self.hour, hours.astype(np.float32), np.inf)
+        return self.hours_from(self.latest(happened))
 
-    def carried(self, values: np.ndarray, since: np.ndarray, hours: float) -> np.ndarray:
-        """The latest value, while it is at most so many hours old."""
-        is_recent = since <= hours
-        return np.where(is_recent, values.take(self.rows - np.where(is_recent, since, 0).astype(int)), np.nan)
+    def latest(self, happened: Mask) -> Integers:
+        """The last row, of any stay, in which it happened; −1 if there is none."""
+        return np.maximum.accumulate(self._counted * happened) - 1
+
+    def hours_from(self, rows: Integers) -> NDArray[np.float32]:
+        """Hours since each of these rows; infinite for a row of an earlier stay."""
+        hours = (self.rows - rows).astype(np.float32)
+        hours[rows < self._first_row] = np.inf
+        return hours
 
     def stays_with(self, happened: Mask) -> Mask:
         return np.bincount(self.stay[happened], minlength=len(self.lengths)) > 0

@@ -21,7 +21,7 @@ _SHARES_OF_SIRS = {"episodes": 0.55, "hours_in_alert": 0.62, "others_alerted": 0
 
 
 def alert_figures(grid: Grid, on: Mask) -> Figures:
-    """`caught` is an alert on at some time in the 12 hours before onset; `newly_raised` one that began then."""
+    """`caught` is an alert on in the 12 hours before onset; `newly_raised` is one that began in them."""
     timeline, hours = grid.timeline, from_onset(grid)
     septic = grid.stays["onset"].is_not_null().to_numpy()
     starts, alerted = raised(timeline, on), timeline.stays_with(on)

@@ -62,9 +62,7 @@ def train_hourly(
     say("Reading the dataset.")
     examples, grid = gather_hours(outcome, parts)
     held_out = checked_holdout(examples, settings.seed)
-    say(
-        f"{len(examples):,} stays qualify, with {examples.labels.sum():,} onsets. Fitting on 70% of the patients."
-    )
+    say(f"{len(examples):,} stays qualify, with {examples.labels.sum():,} onsets. Fitting on 70% of them.")
     trial = fit_hourly(examples.rows(~held_out), grid.only(~held_out), settings)
     say("Judging the model, SIRS, qSOFA and NEWS2 on the other 30%.")
     performance, too_small = judge(trial, grid.only(held_out)), is_too_small(examples.labels[held_out])
@@ -88,7 +86,7 @@ def train_hourly(
 
 
 def judge(model: RiskModel, grid: Grid) -> dict[str, Any]:
-    """`stays` and `events` count stays. The risks are judged hour by hour, for a bedside model until onset."""
+    """`stays` and `events` count stays. Risks are judged hour by hour, for a bedside model until onset."""
     warner, hours = Warner(model), from_onset(grid)
     risks = warner.risks(grid)
     alerts, at_risk = warner.alerts(grid, risks), before_onset(grid)
@@ -119,7 +117,7 @@ def trade_off(model: RiskModel, parts: Iterable[Records]) -> dict[str, Any]:
     scored = grid.timeline.stays_with(~np.isnan(risks))
     if scored.sum() < _FEWEST_FOR_A_TRADE_OFF:
         raise InputError(
-            f"Only {scored.sum()} of these stays can be scored; a budget needs at least {_FEWEST_FOR_A_TRADE_OFF}."
+            f"Only {scored.sum()} stays can be scored; a budget needs at least {_FEWEST_FOR_A_TRADE_OFF}."
         )
     grid, risks = grid.only(scored), risks[scored[grid.timeline.stay]]
     labels = grid.stays["label"].to_numpy()

@@ -26,7 +26,7 @@ def utility(from_onset: Floats, alerts: Mask) -> float | None:
 
 
 def best_threshold(from_onset: Floats, risks: Floats) -> float:
-    """The middle of the thresholds whose utility is within 2% of the highest, which is steadier than the peak."""
+    """The middle of the thresholds within 2% of the highest utility, which is steadier than the peak."""
     order = np.argsort(-risks)
     earned = gains(from_onset)[order].cumsum()
     near = np.flatnonzero(earned >= earned.max() - 0.02 * abs(earned.max()))

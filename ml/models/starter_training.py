@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ml.clinical.catalogue import STAY_FACTS, VARIABLES
+from ml.learners.best import ForOtherHospitals
 from ml.learners.method import Settings
 from ml.models.starters import SUFFIX
 from ml.models.training import Trained, train
@@ -47,7 +48,7 @@ _HOURLY_CARD = {
     ),
     "limits": [
         "It learned from adults in two US hospitals; measure its alerts on your own patients.",
-        "It reads which tests were ordered as well as their results, and that habit differs between hospitals.",
+        "It reads which tests were ordered as well as their results, and hospitals differ in that habit.",
         "It knows nothing of diagnoses, surgery, drugs, consciousness or urine output.",
     ],
 }
@@ -61,7 +62,7 @@ def train_starter(name: str, parts: Iterable[Records]) -> Trained:
         trained.model.card.update(_HOURLY_CARD)
         return trained
     if name == outcome.name:
-        settings = Settings("best", variables=TRAVELLING)
+        settings: Settings = ForOtherHospitals("best", variables=TRAVELLING)
     else:
         settings = Settings("score-table", terms=_TABLE_TERMS, variables=TRAVELLING)
     trained = train(outcome, parts, settings)

@@ -68,8 +68,8 @@ class SepsisOnset(Outcome):
         septic = candidates.filter(pl.col("label") == 1)
         recorded = int(septic["is_recorded"].sum())
         return [
-            f"{recorded:,} onsets were recorded, and {septic.height - recorded:,} were worked out by Sepsis-3 "
-            "from cultures, antibiotics and SOFA."
+            f"{recorded:,} onsets were recorded, and {septic.height - recorded:,} were worked out by "
+            "Sepsis-3 from cultures, antibiotics and SOFA."
         ]
 
 

@@ -22,6 +22,7 @@ class Bed:
         self.stay, self.readings = stay, Readings(stay)
         self.snapshot: Snapshot | None = getattr(stay, "snapshot", None)
         self.totals = self.snapshot.score_totals if self.snapshot else {}
+        self.sepsis = getattr(stay, "sepsis_watch", None)
         self.day = (timezone.now() - stay.admitted_at).days + 1
 
         self.first_day, second_day = (
@@ -65,6 +66,7 @@ COLUMNS = (
     Column("patient", "Patient", lambda bed: _natural(bed.stay.display_name), False, False),
     Column("day", "Day", lambda bed: timezone.now() - bed.stay.admitted_at),
     Column("support", "Support", lambda bed: len(bed.readings.support), False),
+    Column("sepsis", "Sepsis in 6 h", lambda bed: bed.sepsis and bed.sepsis.risk),
     Column("hospital", "Hospital death", lambda bed: bed.hospital_death and bed.hospital_death.risk),
     Column("year", "One-year death", lambda bed: bed.one_year_death and bed.one_year_death.risk),
     Column("sofa", "SOFA", lambda bed: bed.total("sofa")),
@@ -88,9 +90,8 @@ class Board:
 
         in_beds = Stay.objects.visible_to(user).occupying_beds()
         in_beds = in_beds.filter(unit=self.unit) if self.unit else in_beds
-        stays = list(
-            in_beds.select_related("admission__patient", "unit", "snapshot").defer("snapshot__scores")
-        )
+        in_beds = in_beds.select_related("admission__patient", "unit", "snapshot", "sepsis_watch__alert")
+        stays = list(in_beds.defer("snapshot__scores"))
         versions = {v.pk: v for v in ModelVersion.objects.active().filter(is_table=False).defer("card")}
         current = Prediction.objects.filter(stay__in=stays, is_current=True, model__in=versions)
         predictions: dict[int, dict[str, Prediction]] = defaultdict(dict)

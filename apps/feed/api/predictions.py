@@ -14,6 +14,7 @@ from rest_framework.response import Response
 from apps.accounts import audit
 from apps.bedside.models import Prediction
 from apps.feed.api.base import FeedView, refusals
+from apps.feed.api.warning import SepsisWarningSerializer
 from apps.feed.guards import NO_SUCH_STAY
 from apps.feed.models import Scope
 from apps.patients.models import Stay
@@ -64,6 +65,7 @@ class ScoredStaySerializer(serializers.Serializer[Stay]):
     bed = serializers.CharField(allow_blank=True)
     up_to_date = serializers.SerializerMethodField(help_text="False until everything sent has been scored.")
     predictions = PredictionSerializer(many=True, source="current_predictions")
+    sepsis_warning = SepsisWarningSerializer(source="sepsis_watch", allow_null=True)
 
     def get_up_to_date(self, stay: Stay) -> bool:
         snapshot = getattr(stay, "snapshot", None)
@@ -89,10 +91,11 @@ class PredictionsView(FeedView):
         current = current.defer("inputs").order_by("model")
         found = list(
             stays.filter(dataset=self.token.dataset, unit__tokens=self.token)
-            .select_related("unit", "snapshot")
+            .select_related("unit", "snapshot", "sepsis_watch__alert")
             .defer("snapshot__observations", "snapshot__scores")
             .prefetch_related(
                 Prefetch("predictions", current, to_attr="current_predictions"),
+                "sepsis_watch__model__dataset",
             )
             .order_by("uuid")[:PAGE]
         )

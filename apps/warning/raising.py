@@ -1,0 +1,114 @@
+"""From a stay's hourly risks to its one live alert. Running this again changes nothing."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+
+from apps.accounts import audit
+from apps.warning.models import Alert, Watch
+from apps.warning.webhook import notify_soon
+from ml.arrays import Floats
+from ml.hourly.changes import what_changed
+from ml.hourly.episodes import QUIET_HOURS, is_quiet
+from ml.hourly.grid import Grid
+from ml.hourly.timeline import Mask
+from ml.hourly.warner import Warner
+
+# An answered alert is raised again when the odds reach this many times those that were known.
+WORSENING = 2
+_ACTOR = "icuweb"
+
+
+@dataclass(frozen=True)
+class Course:
+    """One stay's hours so far."""
+
+    warner: Warner
+    grid: Grid
+    risks: Floats
+    on: Mask
+    threshold: float
+
+    def changes(self, hour: int) -> dict[str, Any]:
+        return what_changed(self.warner, self.grid, self.risks, hour)
+
+    @property
+    def has_cleared(self) -> bool:
+        return bool(len(self.risks) and is_quiet(self.risks[-QUIET_HOURS:], self.threshold).all())
+
+    @property
+    def episode_began(self) -> int:
+        """The first hour of the episode that is on now."""
+        return int(np.flatnonzero(~self.on).max(initial=-1)) + 2
+
+
+def alert_update(*, watch: Watch, course: Course, latest: Alert | None, now: datetime) -> Alert | None:
+    """`latest` is the stay's most recent alert. Returns the one that is live afterwards."""
+    live = latest if latest and not latest.ended_at else None
+    if ending := _ending(watch, course):
+        if live:
+            _end(live, ending, now)
+        return None
+    if watch.risk is None or not course.on[-1]:
+        return live
+
+    if latest is None or (latest.ended_at and not _is_same_episode(latest, watch, course)):
+        peak = course.episode_began + int(np.nanargmax(course.risks[course.episode_began - 1 :]))
+        return _raise(watch, course, peak, now)
+    if latest.ended_at:
+        latest.ended_at, latest.ending = None, ""
+        latest.save(update_fields=["ended_at", "ending"])
+        audit.record(actor=_ACTOR, action="alert.resumed", subjects=[latest.uuid])
+    if (
+        latest.known_risk
+        and watch.hours > latest.hour
+        and _odds(watch.risk) >= WORSENING * _odds(latest.known_risk)
+    ):
+        _end(latest, Alert.Ending.WORSENED, now)
+        return _raise(watch, course, watch.hours, now, is_worsening=True)
+    return latest
+
+
+def _ending(watch: Watch, course: Course) -> Alert.Ending | None:
+    if watch.is_septic:
+        return Alert.Ending.SEPTIC
+    if watch.stay.has_left:
+        return Alert.Ending.LEFT
+    return Alert.Ending.CLEARED if course.has_cleared else None
+
+
+def _is_same_episode(ended: Alert, watch: Watch, course: Course) -> bool:
+    """Late or corrected data can show that an episode never ended; its alert then resumes as it was."""
+    return watch.hours <= ended.hour or watch.end_of(course.episode_began) <= (
+        ended.ended_at or ended.raised_at
+    )
+
+
+def _raise(watch: Watch, course: Course, peak: int, now: datetime, *, is_worsening: bool = False) -> Alert:
+    alert = Alert.objects.create(
+        stay=watch.stay,
+        model=watch.model,
+        hour=watch.hours,
+        raised_at=now,
+        risk=float(course.risks[peak - 1]),
+        threshold=course.threshold,
+        changes=watch.changes if peak == watch.hours else course.changes(peak),
+        is_worsening=is_worsening,
+        notify_at=notify_soon(now),
+    )
+    audit.record(
+        actor=_ACTOR, action="alert.raised", subjects=[alert.uuid], detail={"stay": str(watch.stay.uuid)}
+    )
+    return alert
+
+
+def _end(alert: Alert, ending: Alert.Ending, now: datetime) -> None:
+    alert.ended_at, alert.ending, alert.notify_at = now, ending, None
+    alert.save(update_fields=["ended_at", "ending", "notify_at"])
+    audit.record(actor=_ACTOR, action="alert.ended", subjects=[alert.uuid])
+
+
+def _odds(risk: float) -> float:
+    return risk / max(1 - risk, 1e-9)
