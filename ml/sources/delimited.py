@@ -109,20 +109,13 @@ def _parse_regular(block: bytes, shape: _Shape) -> tuple[pl.DataFrame, int] | No
     separator, width, wanted, first_line = shape
     data = np.frombuffer(block, np.uint8)
     newlines = np.flatnonzero(data == _NEWLINE)
-    is_separator = data == ord(separator)
-    last_lines = np.arange(len(newlines))
-    if b'"' in block:
-        is_quote = data == _QUOTE
-        if not _quotes_enclose_cells(data, np.flatnonzero(is_quote), separator):
-            return None
-        quoted = np.logical_xor.accumulate(is_quote)
-        is_separator &= ~quoted
-        last_lines = np.flatnonzero(~quoted[newlines])
-    if not len(last_lines):
+    quotes = np.flatnonzero(data == _QUOTE) if b'"' in block else newlines[:0]
+    last_lines = np.flatnonzero(np.searchsorted(quotes, newlines) % 2 == 0)
+    if not len(last_lines) or not _quotes_enclose_cells(data, quotes, separator):
         return None
     ends = newlines[last_lines]
     starts, used = np.r_[0, ends[:-1] + 1], int(ends[-1]) + 1
-    separators = np.diff(np.searchsorted(np.flatnonzero(is_separator), ends), prepend=0)
+    separators = _separators_per_row(data == ord(separator), quotes[quotes < used], ends)
     filled = ends - starts - (data[ends - 1] == _RETURN) > separators
     if np.any(np.where(filled, separators != width - 1, separators >= width)):
         return None
@@ -142,6 +135,22 @@ def _parse_regular(block: bytes, shape: _Shape) -> tuple[pl.DataFrame, int] | No
         problem=pl.lit(None, pl.String),
     )
     return (rows if filled.all() else rows.filter(filled)), used
+
+
+def _separators_per_row(
+    is_separator: NDArray[np.bool_], quotes: NDArray[np.intp], ends: NDArray[np.intp]
+) -> NDArray[np.int64]:
+    """Those outside quotes. Counting bits, 64 at a time, is several times faster than listing positions."""
+    packed = np.packbits(is_separator, bitorder="little")
+    words = np.pad(packed, (0, -len(packed) % 8)).view("<u8")
+    before_word = np.r_[0, np.bitwise_count(words).cumsum(dtype=np.int64)]
+
+    def before(positions: NDArray[np.intp]) -> NDArray[np.int64]:
+        word, bit = positions >> 6, (positions & 63).astype(np.uint64)
+        return before_word[word] + np.bitwise_count(words[word] & ((1 << bit) - 1))
+
+    quoted = np.r_[0, (before(quotes[1::2]) - before(quotes[::2])).cumsum()]
+    return np.diff(before(ends) - quoted[np.searchsorted(quotes, ends) // 2], prepend=0)
 
 
 def _quotes_enclose_cells(data: NDArray[np.uint8], quotes: NDArray[np.intp], separator: str) -> bool:

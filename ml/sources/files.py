@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
 from isal import igzip
 from isal.igzip_lib import IsalError
@@ -29,7 +29,14 @@ EXPANSION_ALLOWANCE = 256 << 20
 _HEAD_BYTES = 1 << 16
 _MEMBERS_IN_MEMORY = 256 << 20
 _GZIP = b"\x1f\x8b"
-_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, IsalError, EOFError)
+_DAMAGE: tuple[Any, ...] = (
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    gzip.BadGzipFile,
+    zlib.error,
+    IsalError,
+    EOFError,
+)
 _ZIP = b"PK\x03\x04"
 # Zip and Parquet files are read from their end.
 _NEED_SEEKING = (_ZIP, b"PAR1")

@@ -25,7 +25,7 @@ async function post(url, body) {
     }
     await new Promise((resolve) => setTimeout(resolve, 250 * 2 ** attempt));
   }
-  throw new Refusal("The server cannot be reached. Check the connection and choose the files again.");
+  throw new Refusal("The server cannot be reached, or a file changed while it was being sent. Choose the files again.");
 }
 
 async function send(chosen) {
@@ -39,7 +39,7 @@ async function send(chosen) {
   for (let offset = 0; offset < whole.size; ) {
     sending.querySelector("progress").value = offset / whole.size;
     sending.querySelector("[role=status]").textContent = `${megabytes(offset)} of ${megabytes(whole.size)} MB`;
-    const piece = await whole.slice(offset, offset + Number(pieceBytes)).arrayBuffer();
+    const piece = whole.slice(offset, offset + Number(pieceBytes));
     offset = (await post(`${url}pieces/${offset}/`, piece)).received;
   }
   return url;
@@ -55,7 +55,7 @@ async function upload(gather) {
     location.replace(url);
   } catch (error) {
     removeEventListener("beforeunload", warnBeforeLeaving);
-    refusal.textContent = error instanceof Refusal ? error.message : "A file could not be read, or changed while it was being sent.";
+    refusal.textContent = error instanceof Refusal ? error.message : "A file or folder could not be read.";
     [zone.hidden, sending.hidden, refusal.hidden] = [false, true, false];
     form.reset();
   }
