@@ -13,6 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ml.evaluation.metrics import summary
+from ml.learners.best import ForOtherHospitals
 from ml.learners.method import Settings
 from ml.models.examples import gather_examples
 from ml.models.model import RiskModel, probability
@@ -23,7 +24,7 @@ from ml.records import Records
 from ml.sources.reading import read_records
 
 OUTCOMES = ["hospital-death-48h", "hospital-death-24h", "one-year-death"]
-RECIPES = {"best": Settings(), "starter": Settings(variables=TRAVELLING), "sgb": Settings("sgb")}
+RECIPES = {"best": Settings(), "starter": ForOtherHospitals(variables=TRAVELLING), "sgb": Settings("sgb")}
 
 
 def milliseconds(work: Callable[[], object], repeats: int = 1) -> float:

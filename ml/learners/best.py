@@ -1,6 +1,7 @@
 """The strongest calibrated, explainable model: curves and trees that follow known directions of risk."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -26,6 +27,11 @@ _FOLDS = 5
 _SLOPE_PENALTY, _LOWEST_SLOPE = 4, 0.1
 # Grades trade a little bias for less noise, so they fade once deaths are plentiful.
 _ENOUGH_EVENTS = 1500
+
+
+@dataclass(frozen=True)
+class ForOtherHospitals(Settings):
+    """For a model that will meet other habits of ordering tests, where absence says nothing of health."""
 
 
 def features(outcome: Outcome, variables: Sequence[str]) -> list[Feature]:
@@ -65,11 +71,13 @@ def fit(examples: Examples, settings: Settings) -> Fit:
 
     slope, intercept = _calibration(unseen, examples.labels)
     blend = learner.blend_.calibrated(slope, intercept)
-    # Charges are sized on calibrated risks and move them in turn, so calibration has the last word too.
-    charged = charge_for_unmeasured(blend, examples.features, matrix)
-    unseen = slope * unseen + intercept + charged.log_odds(matrix) - blend.log_odds(matrix)
-    final = charged.calibrated(*_calibration(unseen, examples.labels))
-    return Fit(examples.features, final, {"curves": len(blend.terms), "trees": learner.trees})
+    details = {"curves": len(blend.terms), "trees": learner.trees}
+    if isinstance(settings, ForOtherHospitals):
+        # Charges are sized on calibrated risks and move them in turn, so calibration has the last word too.
+        charged = charge_for_unmeasured(blend, examples.features, matrix)
+        unseen = slope * unseen + intercept + charged.log_odds(matrix) - blend.log_odds(matrix)
+        blend = charged.calibrated(*_calibration(unseen, examples.labels))
+    return Fit(examples.features, blend, details)
 
 
 def _calibration(log_odds: Floats, labels: np.ndarray) -> tuple[float, float]:

@@ -87,9 +87,11 @@ def _terms(column: int, feature: Feature, recorded: np.ndarray) -> Iterator[Term
         rank = (np.searchsorted(values, knots) + np.searchsorted(values, knots, side="right")) / 2
         scores = ndtri(np.clip(rank / len(values), _RAREST, 1 - _RAREST)) * (shape.direction or 1)
 
-        unmeasured = np.interp(values if shape.absent is None else shape.absent, knots, scores).mean()
+        # In the features' own precision: a tree can split between 1.2 and its nearest single-precision value.
+        assumed = values if shape.absent is None else np.float32(shape.absent)
+        unmeasured = np.interp(assumed, knots, scores).mean()
         if shape.no_better_than is not None:
-            unmeasured = max(unmeasured, np.interp(shape.no_better_than, knots, scores))
+            unmeasured = max(unmeasured, np.interp(np.float32(shape.no_better_than), knots, scores))
         yield Term(column, knots.tolist(), scores.tolist(), float(unmeasured), bool(shape.direction))
 
 

@@ -48,7 +48,7 @@ def cohort(count, seed=0):
 
 @pytest.fixture(scope="module")
 def blend():
-    return best.fit(cohort(1500), Settings()).scorer
+    return best.fit(cohort(1500), best.ForOtherHospitals()).scorer
 
 
 def log_odds(blend, **values):
