@@ -11,7 +11,14 @@ MODELS = ("Models", "registry:models")
 SCORE_TABLES = ("Score tables", "tables:list")
 
 PAGES = {
-    Role.PHYSICIAN: [("Ward", "bedside:board"), ("Admit", "feed:admit"), MODELS, SCORE_TABLES],
+    Role.PHYSICIAN: [
+        ("Round", "discharge:round"),
+        ("Ward", "bedside:board"),
+        ("Alerts", "warning:inbox"),
+        ("Admit", "feed:admit"),
+        MODELS,
+        SCORE_TABLES,
+    ],
     Role.DATA_STAFF: [
         ("Datasets", "intake:datasets"),
         ("Upload", "intake:new_upload"),
