@@ -66,7 +66,7 @@ def fasterrisk(training: Examples, thresholds: Thresholds, terms: int) -> tuple[
 def unconstrained(training: Examples, test: Examples, terms: int) -> np.ndarray:
     """Any cut-point, either direction, and points for whether a value was measured at all."""
     seen, unseen = (np.hstack([e.matrix, np.isnan(e.matrix)]) for e in (training, test))
-    return ScoreTableClassifier(terms).fit(seen, training.labels).totals(unseen)
+    return ScoreTableClassifier(terms, cv=None).fit(seen, training.labels).totals(unseen)
 
 
 def contest(training: Examples, test: Examples, terms: int) -> tuple[dict[str, np.ndarray], dict[str, float]]:

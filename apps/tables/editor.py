@@ -88,4 +88,4 @@ class Editor:
         if self.problems:
             return None
         items = {form.line.feature: form.bands for form in self.forms if form.bands}
-        return self._draft.build.workbench.table(items)
+        return self._draft.build.workbench.table(items, self._draft.table.shrinkage)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import polars as pl
 
 from ml.errors import InputError
 from ml.evaluation.bootstrap import Bootstrap
+from ml.evaluation.cautions import cautions
 from ml.evaluation.classic import ClassicScores
 from ml.evaluation.cohort import size
 from ml.evaluation.metrics import rarer_count
@@ -61,23 +63,24 @@ def explore(
 
     say(f"Searching for tables of {SIZES[0]} to {SIZES[-1]} thresholds on {len(training):,} stays.")
     learner = _LEARNERS[settings.method](settings).set_params(columns=list(map(describe, training.features)))
-    found = [
-        {training.features[column]: bands for column, bands in zip(f.support_, f.table_.bands, strict=True)}
-        for f in learner.fit_sizes(training.matrix, training.labels, SIZES)
-    ]
-    found = list(filter(reads_a_measurement, found))
+    found = []
+    for fitted in learner.fit_sizes(training.matrix, training.labels, SIZES, training.patients):
+        chosen = [training.features[column] for column in fitted.support_]
+        if reads_a_measurement(chosen):
+            found.append((dict(zip(chosen, fitted.table_.bands, strict=True)), fitted.shrinkage_))
     if not found:
         raise InputError(NOTHING_PREDICTS)
-    kept = examples.rows(~is_test).columns(list(dict.fromkeys(f for items in found for f in items)))
+    kept = examples.rows(~is_test).columns(list(dict.fromkeys(f for items, _ in found for f in items)))
     workbench = Workbench(kept.features, kept.matrix, kept.labels, is_validation[~is_test])
     # The search can run out of useful thresholds, and then larger sizes repeat a smaller one.
-    tables = {table.scorer.terms: table for table in map(workbench.table, found)}
+    tables = {table.scorer.terms: table for table in starmap(workbench.table, found)}
 
     say("Fitting the other learners for comparison.")
     bootstrap = Bootstrap.of_patients(validation.labels, validation.patients, settings.seed)
     findings = {
         "split": {part: size(examples.stays.filter(mask)) for part, mask in masks.items()},
         "notes": notes,
+        "cautions": cautions(examples, validation.labels, unscored=0),
         "sizes": [
             {"terms": terms, "variables": len(table.variables), "table": table.to_json()}
             | workbench.judge(table)

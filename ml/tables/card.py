@@ -145,7 +145,7 @@ def _item(line: Line, stored: float | None) -> dict[str, Any]:
         "reading": "" if is_missing else line.reading(value),
     }
     return {
-        "label": line.title,
+        "label": line.variable.label,
         "points": int(line.bands.score(value)),
         "missing": is_missing,
         "lines": [shown],

@@ -14,34 +14,52 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ml.arrays import Floats, Integers
 from ml.clinical.bands import Bands
+from ml.evaluation.splits import usable_folds
 from ml.features.engine import Matrix
 from ml.tables.columns import Column
-from ml.tables.logistic import sigmoid
+from ml.tables.logistic import risk_line, sigmoid
 from ml.tables.scorer import TableScorer
 
 _AS_FEATURES = {"dtype": np.float32, "ensure_all_finite": "allow-nan"}
+# Above 0, so that the risks still rank patients as the totals do.
+_LEAST_SHRINKAGE = 0.05
 
 
 class PointsClassifier(ClassifierMixin, BaseEstimator):
-    """After `fit`, `table_` scores the columns of X that `support_` lists."""
+    """After `fit`, `table_` scores the columns of X that `support_` lists.
+
+    A table separates the stays it was chosen on better than it will any others. So the whole search is
+    repeated in `cv` folds, and its risks are drawn towards the mean by the `shrinkage_` that those show.
+    """
 
     terms: int
     max_variables: int | None
     max_points: int
     columns: Sequence[Column] | None
+    cv: int | None
+    support_: Integers
+    table_: TableScorer
+    shrinkage_: float
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        matrix, labels, columns = self._checked(X, y)
-        return self._adopt(self._learn(matrix, labels, columns, [self.terms])[0], matrix, labels)
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Rows with the same `groups` value, such as one patient's stays, share a fold."""
+        vars(self).update(vars(self.fit_sizes(X, y, [self.terms], groups)[0]))
+        return self
 
-    def fit_sizes(self, X: ArrayLike, y: ArrayLike, sizes: Sequence[int]) -> list[Self]:
+    def fit_sizes(
+        self, X: ArrayLike, y: ArrayLike, sizes: Sequence[int], groups: ArrayLike | None = None
+    ) -> list[Self]:
         """A fitted copy for each of these rising numbers of terms, at little more than the cost of one."""
         shared = copy(self)
         matrix, labels, columns = shared._checked(X, y)
-        return [
-            copy(shared).set_params(terms=size)._adopt(bands, matrix, labels)
-            for size, bands in zip(sizes, self._learn(matrix, labels, columns, sizes), strict=True)
-        ]
+        patients = np.arange(len(labels)) if groups is None else np.asarray(groups)
+        tables = self._learn(matrix, labels, columns, sizes)
+        shrinkages = self._shrinkages(matrix, labels, patients, columns, sizes)
+        fitted = [copy(shared).set_params(terms=size) for size in sizes]
+        for one, bands, shrinkage in zip(fitted, tables, shrinkages, strict=True):
+            one.support_, one.shrinkage_ = np.array(list(bands), int), shrinkage
+            one.table_ = _calibrated(bands, matrix, labels, shrinkage)
+        return fitted
 
     def totals(self, X: ArrayLike) -> Integers:
         check_is_fitted(self)
@@ -84,7 +102,30 @@ class PointsClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError(f"X has {matrix.shape[1]} columns, but `columns` describes {len(columns)}.")
         return matrix, labels.astype(np.float64), columns
 
-    def _adopt(self, bands: dict[int, Bands], matrix: Matrix, labels: Floats) -> Self:
-        self.support_ = np.array(list(bands), int)
-        self.table_ = TableScorer.calibrated(list(bands.values()), matrix[:, self.support_], labels)
-        return self
+    def _shrinkages(
+        self,
+        matrix: Matrix,
+        labels: Floats,
+        patients: np.ndarray,
+        columns: Sequence[Column],
+        sizes: Sequence[int],
+    ) -> list[float]:
+        folds = usable_folds(labels, patients, 0, self.cv) if self.cv else []
+        if not folds:
+            return [1] * len(sizes)
+        held_out: list[list[Floats]] = [[] for _ in sizes]
+        for seen, unseen in folds:
+            rows = matrix[seen], labels[seen]
+            for log_odds, bands in zip(held_out, self._learn(*rows, columns, sizes), strict=True):
+                found = _calibrated(bands, *rows).log_odds(matrix[:, list(bands)][unseen])
+                log_odds.append(found - found.mean())
+        outcomes = np.concatenate([labels[unseen] for _, unseen in folds])
+        slopes = np.array([risk_line(np.concatenate(log_odds), outcomes)[0] for log_odds in held_out])
+        slopes = slopes.clip(_LEAST_SHRINKAGE, 1)
+        # The folds learned from fewer stays, and the excess, 1 / slope − 1, falls in proportion to those.
+        share = len(folds[0][0]) / len(labels)
+        return (slopes / (slopes + (1 - slopes) * share)).tolist()
+
+
+def _calibrated(bands: dict[int, Bands], matrix: Matrix, labels: Floats, shrinkage: float = 1) -> TableScorer:
+    return TableScorer.calibrated(list(bands.values()), matrix[:, list(bands)], labels, shrinkage)

@@ -83,12 +83,14 @@ class LogitOMPClassifier(PointsClassifier):
         max_points: int = 10,
         clusters: int = 8,
         columns: Sequence[Column] | None = None,
+        cv: int | None = 3,
     ) -> None:
         self.terms = terms
         self.max_variables = max_variables
         self.max_points = max_points
         self.clusters = clusters
         self.columns = columns
+        self.cv = cv
 
     def _learn(
         self, matrix: Matrix, labels: Floats, columns: Sequence[Column], sizes: Sequence[int]

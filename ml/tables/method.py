@@ -18,7 +18,7 @@ def fit_table(learner: PointsClassifier, examples: Examples, settings: Settings)
         raise InputError("A table needs at least one variable.")
     examples, notes = usable(examples)
     learner.set_params(columns=[describe(feature) for feature in examples.features])
-    learner.fit(examples.matrix, examples.labels)
+    learner.fit(examples.matrix, examples.labels, examples.patients)
     chosen = [examples.features[column] for column in learner.support_]
     if not reads_a_measurement(chosen):
         raise InputError(NOTHING_PREDICTS)

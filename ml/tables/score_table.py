@@ -56,12 +56,14 @@ class ScoreTableClassifier(PointsClassifier):
         max_variables: int | None = None,
         max_points: int = 5,
         columns: Sequence[Column] | None = None,
+        cv: int | None = 3,
         random_state: int | None = 0,
     ) -> None:
         self.terms = terms
         self.max_variables = max_variables
         self.max_points = max_points
         self.columns = columns
+        self.cv = cv
         self.random_state = random_state
 
     def _learn(

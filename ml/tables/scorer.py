@@ -22,8 +22,10 @@ class TableScorer:
     intercept: float = 0
 
     @classmethod
-    def calibrated(cls, bands: Sequence[Bands], matrix: Matrix, labels: np.ndarray) -> Self:
-        return cls(bands, *risk_line(cls(bands).totals(matrix), labels))
+    def calibrated(
+        cls, bands: Sequence[Bands], matrix: Matrix, labels: np.ndarray, shrinkage: float = 1
+    ) -> Self:
+        return cls(bands, *risk_line(cls(bands).totals(matrix), labels, shrinkage))
 
     @property
     def terms(self) -> int:

@@ -16,6 +16,8 @@ class Table:
     features: Sequence[Feature]
     scorer: TableScorer
     requirements: Requirements
+    # See `PointsClassifier`. It is already in the scorer's slope, and is kept for refitting after an edit.
+    shrinkage: float = 1
 
     @classmethod
     def of(cls, model: RiskModel) -> Self:
@@ -34,9 +36,11 @@ class Table:
             "features": [asdict(feature) for feature in self.features],
             "scorer": self.scorer.to_data(),
             "requirements": asdict(self.requirements),
+            "shrinkage": self.shrinkage,
         }
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         features = [Feature(**feature) for feature in data["features"]]
-        return cls(features, TableScorer.from_data(data["scorer"]), Requirements(**data["requirements"]))
+        scorer, requirements = TableScorer.from_data(data["scorer"]), Requirements(**data["requirements"])
+        return cls(features, scorer, requirements, data["shrinkage"])

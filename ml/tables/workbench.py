@@ -27,12 +27,12 @@ class Workbench:
     # The other rows are those the table was fitted on.
     is_validation: np.ndarray
 
-    def table(self, items: Mapping[Feature, Bands]) -> Table:
+    def table(self, items: Mapping[Feature, Bands], shrinkage: float) -> Table:
         """These bands, with the risk of each total fitted afresh."""
         features = list(items)
         matrix, labels = self._rows(features, ~self.is_validation)
-        scorer = TableScorer.calibrated(list(items.values()), matrix, labels)
-        return Table(features, scorer, Requirements.learn(features, matrix))
+        scorer = TableScorer.calibrated(list(items.values()), matrix, labels, shrinkage)
+        return Table(features, scorer, Requirements.learn(features, matrix), shrinkage)
 
     def judge(self, table: Table) -> dict[str, Any]:
         return judge(table.scorer, *self._rows(table.features, self.is_validation))

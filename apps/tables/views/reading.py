@@ -112,6 +112,7 @@ def _of_draft(draft: Draft) -> dict[str, Any]:
         "judged_on": f"{findings['split']['validation']['stays']:,} validation stays",
         "observed": figures["observed"],
         "observed_in": "the validation stays",
+        "cautions": findings["cautions"],
         "notes": findings["notes"],
         "changes": draft.changes,
     }

@@ -10,7 +10,6 @@ from ml.clinical.bands import Bands, Edge
 from ml.clinical.catalogue import VARIABLES
 from ml.features.engine import Feature
 from ml.tables.card import risk_text
-from ml.tables.table import Table
 from tests.support.score_tables import ITEMS, VENTILATED, around_edges, as_row
 
 ENTER_EACH = """patients => patients.map(values => {
@@ -49,7 +48,8 @@ def test_a_physician_builds_edits_finalises_and_puts_a_table_on_the_ward(
     expect(page.get_by_text("is now used on the ward")).to_be_visible()
 
     on_the_ward = ModelVersion.objects.active().get(outcome="one-year-death", is_table=True)
-    assert Table.of(load_model(on_the_ward)) == Draft.objects.get(number=2).table
+    model, edited = load_model(on_the_ward), Draft.objects.get(number=2).table
+    assert (model.features, model.scorer) == (edited.features, edited.scorer)
 
 
 def test_the_calculator_agrees_with_the_product_at_every_edge(store_table, sign_in, physician):

@@ -54,7 +54,7 @@ def test_risks_come_from_the_fit_rows_and_figures_from_the_validation_rows():
     is_validation = np.arange(400) >= 200
     labels = 1 * ((lactate[:, 0] > 2) ^ is_validation)
     workbench = Workbench.from_bytes(Workbench([LACTATE], lactate, labels, is_validation).to_bytes())
-    table = workbench.table({LACTATE: edit([2], [0, 1])})
+    table = workbench.table({LACTATE: edit([2], [0, 1])}, shrinkage=1)
     assert table.scorer.risk_by_total() == pytest.approx([0, 1], abs=0.02)
     assert workbench.judge(table)["auroc"] == 0
 

@@ -37,12 +37,12 @@ def bands_of(learner):
 
 @pytest.fixture(scope="module")
 def ours():
-    return ScoreTableClassifier(10, columns=COLUMNS).fit(*cohort(0))
+    return ScoreTableClassifier(10, columns=COLUMNS, cv=None).fit(*cohort(0))
 
 
 @pytest.mark.parametrize(
     "learner",
-    [ScoreTableClassifier(8), LogitOMPClassifier(8), LogitOMPClassifier(8, max_variables=2)],
+    [ScoreTableClassifier(8, cv=None), LogitOMPClassifier(8, max_variables=2)],
     ids=str,
 )
 def test_the_learners_keep_the_scikit_learn_contract(learner):
@@ -61,10 +61,20 @@ def test_a_table_has_the_size_asked_for_and_predicts_new_patients(kind):
 
 @pytest.mark.parametrize("kind", LEARNERS)
 def test_no_points_are_negative_and_not_measuring_scores_as_a_normal_value(kind):
-    bands = bands_of(kind(12, columns=COLUMNS).fit(*cohort(0)))
+    bands = bands_of(kind(12, columns=COLUMNS, cv=None).fit(*cohort(0)))
     assert all(min(item.points) == 0 for item in bands.values())
     assert bands["lactate"].missing == bands["lactate"].score(1.25)
     assert bands["age"].missing == bands["age"].score(54) > 0
+
+
+@pytest.mark.parametrize("kind", LEARNERS)
+def test_a_table_that_found_only_noise_does_not_claim_to_know(kind):
+    random = np.random.default_rng(0)
+    matrix, labels = random.normal(size=(200, 30)), random.random(200) < 0.2
+    unchecked, checked = (kind(cv=cv).fit(matrix, labels).predict_proba(matrix)[:, 1] for cv in (None, 3))
+    assert unchecked.max() > 0.9
+    assert checked.max() < 0.5
+    assert checked.mean() == pytest.approx(labels.mean())
 
 
 def test_shapes_follow_physiology_even_where_the_data_do_not(ours):
@@ -96,7 +106,9 @@ def test_columns_of_one_variable_count_once_towards_the_limit(kind):
     matrix, labels = cohort(0)
     cold, hot = np.minimum(matrix[:, 1], 37), np.maximum(matrix[:, 1], 37)
     columns = [*COLUMNS, COLUMNS[1], COLUMNS[1]]
-    learner = kind(12, max_variables=3, columns=columns).fit(np.column_stack([matrix, cold, hot]), labels)
+    learner = kind(12, max_variables=3, columns=columns, cv=None).fit(
+        np.column_stack([matrix, cold, hot]), labels
+    )
     assert {columns[column].variable for column in learner.support_} == {"lactate", "temperature", "age"}
 
 
