@@ -90,7 +90,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 CELERY_BROKER_URL = env.str("ICUWEB_BROKER_URL", "") or broker.IN_DATABASE
 CELERY_BROKER_TRANSPORT_OPTIONS = broker.transport_options(CELERY_BROKER_URL, _database)
 CELERY_TASK_DEFAULT_QUEUE = "scoring"
-CELERY_TASK_ROUTES = {f"{app}.*": {"queue": "jobs"} for app in ("intake", "registry", "tables")}
+CELERY_TASK_ROUTES = {f"{app}.*": {"queue": "jobs"} for app in ("intake", "quality", "registry", "tables")}
 # In seconds. `serve` and `demo` send these themselves, starting at once.
 CELERY_BEAT_SCHEDULE = {
     "Risks fall due with the clock, as at hour 24": {"task": "bedside.tick", "schedule": 30},

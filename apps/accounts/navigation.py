@@ -7,6 +7,7 @@ from django.urls import NoReverseMatch, reverse
 
 from apps.accounts.models import Role, User
 
+UNITS = ("Units", "quality:dashboard")
 MODELS = ("Models", "registry:models")
 SCORE_TABLES = ("Score tables", "tables:list")
 
@@ -16,6 +17,7 @@ PAGES = {
         ("Ward", "bedside:board"),
         ("Alerts", "warning:inbox"),
         ("Admit", "feed:admit"),
+        UNITS,
         MODELS,
         SCORE_TABLES,
     ],
@@ -27,7 +29,8 @@ PAGES = {
         SCORE_TABLES,
     ],
     Role.ADMINISTRATOR: [
-        ("Units", "bedside:overview"),
+        UNITS,
+        ("Census", "bedside:overview"),
         MODELS,
         SCORE_TABLES,
         ("Audit trail", "accounts:audit_trail"),

@@ -12,6 +12,7 @@ from apps.patients.models import Dataset, Delivery, Stay
 class Scope(models.TextChoices):
     WRITE = "write", "Send admissions and measurements"
     READ = "read", "Read patients' predictions"
+    AGGREGATES = "aggregates", "Read figures for whole units"
 
 
 class TokenQuerySet(models.QuerySet["Token"]):

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from apps.feed.api import predictions, rows, stays
+from apps.feed.api import predictions, rows, stays, units
 from apps.feed.views import charting, tokens
 
 app_name = "feed"
@@ -23,4 +23,5 @@ urlpatterns = [
     path("api/v1/variables", predictions.Variables.as_view(), name="api-variables"),
     path("api/v1/predictions", predictions.WardPredictions.as_view(), name="api-predictions"),
     path("api/v1/stays/<uuid:stay>/predictions", predictions.StayPredictions.as_view(), name="api-stay"),
+    path("api/v1/units", units.Units.as_view(), name="api-units"),
 ]

@@ -35,6 +35,7 @@ def run(arguments: argparse.Namespace) -> None:
     patients = ReplayedPatients(arguments.data) if arguments.data else SyntheticPatients()
     with site.running(arguments.port) as running:
         from apps.bedside.scoring import ward_is_scored
+        from icuweb.demo.history import history_ensure
         from icuweb.demo.logins import logins_ensure
         from icuweb.demo.ward import ACTOR, Ward, units_ensure
 
@@ -52,6 +53,7 @@ def run(arguments: argparse.Namespace) -> None:
                 f"  {role.label:<14} username: {username:<19} password: {password or '(changed on the site)'}"
             )
         print("\nPress Ctrl-C to stop.", flush=True)
+        history_ensure(timezone.now())
         ward.recall_past(timezone.now())
         while True:
             running.rest(STEP_SECONDS)

@@ -25,7 +25,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--hospital", help="the units' hospital; with it, units that do not exist yet are created"
     )
     new.add_argument(
-        "--scope", action="append", choices=("write", "read"), help="repeat for both (default: write)"
+        "--scope",
+        action="append",
+        choices=("write", "read", "aggregates"),
+        help="repeat for several (default: write)",
     )
     new.add_argument("--days", type=int, help="until it expires (default: a year)")
     parsers["revoke"].add_argument("id", help="as `icuweb token list` shows it")

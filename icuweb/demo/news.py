@@ -14,7 +14,7 @@ from ml.sources.source import DIAGNOSIS_ROWS, STAY_ROWS, FrameSource
 MONITOR_MEMORY = timedelta(minutes=10)
 FOLLOW_UP = timedelta(days=366)
 
-_UNITS_OF_MEASURE = {name: variable.unit for name, variable in VARIABLES.items()}
+UNITS_OF_MEASURE = {name: variable.unit for name, variable in VARIABLES.items()}
 
 
 @dataclass
@@ -61,7 +61,7 @@ class News:
             self._add(stay_id, kept, admitted_at)
 
     def as_source(self, format: str) -> FrameSource:
-        unit = pl.col("variable").replace_strict(_UNITS_OF_MEASURE)
+        unit = pl.col("variable").replace_strict(UNITS_OF_MEASURE)
         return FrameSource(
             format,
             stay_rows=pl.DataFrame(self.stays, schema=STAY_ROWS),

@@ -23,7 +23,7 @@ def trail():
     [
         ("physician", "bedside:board"),
         ("data_staff", "intake:datasets"),
-        ("administrator", "bedside:overview"),
+        ("administrator", "quality:dashboard"),
     ],
 )
 def test_each_role_lands_on_its_own_page(client_for, make_user, role, route):
