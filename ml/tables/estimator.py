@@ -43,7 +43,7 @@ class PointsClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Rows with the same `groups` value, such as one patient's stays, share a fold."""
-        vars(self).update(vars(self.fit_sizes(X, y, [self.terms], groups)[0]))
+        self.__dict__.update(vars(self.fit_sizes(X, y, [self.terms], groups)[0]))
         return self
 
     def fit_sizes(
