@@ -14,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--name", metavar="MODEL", required=True)
     parser.add_argument("--method", metavar="M", default="best")
     parser.add_argument("--terms", metavar="K", type=int, help="the number of thresholds in a score table")
+    parser.add_argument("--max-variables", metavar="N", type=int, help="the most that a score table may read")
     add_short_stays_argument(parser)
     parser.add_argument("--json", action="store_true", help="print the whole report as JSON, not a summary")
 
@@ -31,7 +32,10 @@ def run(arguments: argparse.Namespace) -> None:
             outcome=arguments.outcome,
             dataset=Dataset.objects.named(arguments.dataset),
             settings=Settings(
-                method=arguments.method, terms=arguments.terms, short_stays=arguments.short_stays
+                method=arguments.method,
+                terms=arguments.terms,
+                max_variables=arguments.max_variables,
+                short_stays=arguments.short_stays,
             ),
             actor=audit.COMMAND_LINE,
             say=say,
