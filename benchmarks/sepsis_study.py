@@ -15,12 +15,12 @@ from sklearn.metrics import roc_auc_score
 from ml.evaluation.classic import ClassicScores
 from ml.evaluation.report import Trial, report
 from ml.evaluation.splits import holdout
-from ml.learners import sgb
 from ml.learners.method import Fit, Settings
 from ml.models.examples import Examples
 from ml.models.training import examples_for, fit_model
 from ml.outcomes.registry import find_outcome
 from ml.sources.reading import read_records
+from ml.study import tuned_sgb
 from ml.study.inputs import StudyInputs
 from ml.study.predictors import all_predictors
 from ml.study.selection import Selection
@@ -47,7 +47,7 @@ def one_split(
     return {
         "best": findings["performance"]["auroc"],
         "all": auroc(selection.full),
-        "intersection": auroc(sgb.fit(training.columns(both), settings)),
+        "intersection": auroc(tuned_sgb.fit(training.columns(both), settings)),
         **{score["label"]: score["metrics"]["auroc"]["value"] for score in findings["scores"][:3]},
         "predictors": len(both),
         "report CPU s": report_seconds,

@@ -2,15 +2,12 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 import xgboost
-from xgboost.callback import EarlyStopping
 
 from ml.clinical.catalogue import variable
-from ml.evaluation.splits import usable_folds
 from ml.features.engine import Feature, Matrix
 from ml.learners.method import Fit, Settings
 from ml.models.examples import Examples
@@ -19,23 +16,7 @@ from ml.outcomes.outcome import Outcome
 
 SUMMARIES = ("mean", "min", "max", "variance", "range")
 FACTS = ("age", "sex", "scheduled_surgical", "unscheduled_surgical")
-SPLITS = (2, 5, 9)
-RATES = (0.08, 0.025)
-_FOLDS = 3
-_MOST_TREES = 3000
-# Patience is this much learning, so that slow and fast rates get the same chance to improve.
-_PATIENCE = 1.5
-_LEAST_GAIN = 5e-4
-_BINS = 48
-
-
-@dataclass(frozen=True)
-class Tuning:
-    splits: int
-    rate: float
-    trees: int
-    # Cross-validated; None if the stays were too few for that.
-    log_loss: float | None
+TREES, SPLITS, RATE = 1150, 9, 0.01
 
 
 def features(outcome: Outcome, variables: Sequence[str]) -> list[Feature]:
@@ -47,20 +28,27 @@ def features(outcome: Outcome, variables: Sequence[str]) -> list[Feature]:
 
 
 def fit(examples: Examples, settings: Settings) -> Fit:
+    trees = grow(examples, parameters(SPLITS, RATE, settings.seed), TREES)
+    return Fit(examples.features, trees, {"splits": SPLITS, "rate": RATE, "trees": TREES})
+
+
+def parameters(splits: int, rate: float, seed: int) -> dict[str, Any]:
+    return {
+        "objective": "binary:logistic",
+        "grow_policy": "lossguide",
+        "max_depth": 0,
+        "max_leaves": splits + 1,
+        "eta": rate,
+        "subsample": 0.5,
+        "max_bin": 48,
+        "seed": seed,
+        "nthread": 1,
+    }
+
+
+def grow(examples: Examples, parameters: dict[str, Any], trees: int) -> BoostedTrees:
     data = xgboost.DMatrix(unrecorded_flags_as_no(examples), examples.labels, nthread=1)
-    tuning = _tune(examples, data, settings.seed)
-    booster = xgboost.train(
-        _parameters(examples, tuning.splits, tuning.rate, settings.seed), data, tuning.trees
-    )
-    return Fit(examples.features, BoostedTrees(_route_missing(booster, examples)), asdict(tuning))
-
-
-def relative_importance(fit: Fit) -> np.ndarray:
-    """Each feature's share of the improvement from all splits, summing to 100 (or 0, with no split)."""
-    assert isinstance(fit.scorer, BoostedTrees)
-    gains = fit.scorer.booster.get_score(importance_type="total_gain")
-    gain = np.array([gains.get(f"f{column}", 0) for column in range(len(fit.features))], float)
-    return 100 * gain / (gain.sum() or 1)
+    return BoostedTrees(_route_missing(xgboost.train(parameters, data, trees), examples))
 
 
 def unrecorded_flags_as_no(examples: Examples) -> Matrix:
@@ -70,46 +58,6 @@ def unrecorded_flags_as_no(examples: Examples) -> Matrix:
 
 def _flags(examples: Examples) -> np.ndarray:
     return np.array([variable(feature.variable).kind == "flag" for feature in examples.features])
-
-
-def _parameters(examples: Examples, splits: int, rate: float, seed: int) -> dict[str, Any]:
-    return {
-        "objective": "binary:logistic",
-        "grow_policy": "lossguide",
-        "max_depth": 0,
-        "max_leaves": splits + 1,
-        "eta": rate,
-        "subsample": 0.5,
-        "colsample_bytree": 0.3 if len(examples.features) > 40 else 0.6,
-        "min_child_weight": min(5, len(examples) / 100),
-        "lambda": 5,
-        "max_bin": _BINS,
-        "seed": seed,
-        "nthread": 1,
-    }
-
-
-def _tune(examples: Examples, data: xgboost.DMatrix, seed: int) -> Tuning:
-    """The size of tree at the fastest rate, then the rate for that size; early stopping counts the trees."""
-    folds = usable_folds(examples.labels, examples.patients, seed, _FOLDS)
-    if not folds:
-        return Tuning(SPLITS[0], RATES[-1], trees=20, log_loss=None)
-
-    def attempt(splits: int, rate: float) -> tuple[float, int, float, int]:
-        history = xgboost.cv(
-            _parameters(examples, splits, rate, seed),
-            data,
-            _MOST_TREES,
-            folds=folds,
-            callbacks=[EarlyStopping(rounds=round(_PATIENCE / rate), min_delta=_LEAST_GAIN)],
-            as_pandas=False,
-        )
-        losses = np.array(history["test-logloss-mean"])
-        return float(losses.min()), splits, rate, int(losses.argmin()) + 1
-
-    best = min(attempt(splits, RATES[0]) for splits in SPLITS)
-    loss, splits, rate, trees = min(best, *(attempt(best[1], rate) for rate in RATES[1:]))
-    return Tuning(splits, rate, trees, loss)
 
 
 def _route_missing(booster: xgboost.Booster, examples: Examples) -> xgboost.Booster:

@@ -7,9 +7,9 @@ from ml.clinical.catalogue import variable
 from ml.evaluation.report import Trial
 from ml.evaluation.wording import feature_label
 from ml.features.engine import Feature
-from ml.learners import sgb
 from ml.learners.method import Fit, Settings
 from ml.models.model import probability
+from ml.study import tuned_sgb
 from ml.study.inputs import StudyInputs
 from ml.study.predictors import preset
 from ml.study.selection import Selection
@@ -54,7 +54,7 @@ def run_study(
         if chosen:
             if tuple(chosen) not in fits:
                 say(f"Study: tuning SGB on {len(chosen)} predictors ({LABELS[key]}).")
-                fits[tuple(chosen)] = sgb.fit(training.columns(chosen), settings)
+                fits[tuple(chosen)] = tuned_sgb.fit(training.columns(chosen), settings)
             draws = judge(fits[tuple(chosen)])
             model |= {
                 "tuning": fits[tuple(chosen)].details,

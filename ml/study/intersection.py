@@ -1,9 +1,9 @@
 """A method: SGB on the study's predictors that both LASSO and SGB importance choose."""
 
 from ml.errors import InputError
-from ml.learners import sgb
 from ml.learners.method import Fit, Settings
 from ml.models.examples import Examples
+from ml.study import tuned_sgb
 from ml.study.all_predictors import features
 from ml.study.selection import Selection
 
@@ -18,4 +18,4 @@ def fit(examples: Examples, settings: Settings) -> Fit:
             f"LASSO and SGB agree on no predictor in these {len(examples):,} stays; "
             "use more stays, or the method study-preset."
         )
-    return sgb.fit(examples.columns(chosen), settings)
+    return tuned_sgb.fit(examples.columns(chosen), settings)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from ml.features.engine import Feature
-from ml.learners.sgb import fit
 from ml.outcomes.outcome import Outcome
 from ml.study.predictors import preset
+from ml.study.tuned_sgb import fit
 
 __all__ = ["features", "fit"]
 

@@ -15,6 +15,7 @@ from ml.features.engine import Feature, Matrix
 from ml.learners import sgb
 from ml.learners.method import Fit, Settings
 from ml.models.examples import Examples
+from ml.study import tuned_sgb
 
 _FOLDS = 5
 _IMPORTANCE_KEPT = 75
@@ -33,8 +34,8 @@ class Selection:
 
     @classmethod
     def learn(cls, examples: Examples, settings: Settings) -> Self:
-        full = sgb.fit(examples, settings)
-        return cls(full, sgb.relative_importance(full), *lasso(examples, settings.seed))
+        full = tuned_sgb.fit(examples, settings)
+        return cls(full, tuned_sgb.relative_importance(full), *lasso(examples, settings.seed))
 
     @property
     def by_lasso(self) -> np.ndarray:

@@ -29,8 +29,8 @@ SGB = Settings(method="sgb")
 @pytest.fixture(scope="module", autouse=True)
 def _short_search():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sgb, "SPLITS", (2,))
-        patch.setattr(sgb, "RATES", (0.3, 0.2))
+        patch.setattr(sgb, "TREES", 30)
+        patch.setattr(sgb, "RATE", 0.1)
         yield
 
 
