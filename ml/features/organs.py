@@ -20,6 +20,7 @@ SIGNS: dict[str, dict[str, Callable[[Floats], np.ndarray]]] = {
     "hepatic_dysfunction": {"bilirubin": lambda bilirubin: bilirubin >= 2},
     "hematologic_dysfunction": {"platelets": lambda platelets: platelets < 100},
     "renal_dysfunction": {"creatinine": lambda creatinine: creatinine >= 2, "dialysis": _is_given},
+    "any_vasopressor": dict.fromkeys((*_PRESSORS, "dobutamine", "milrinone"), _is_given),
 }
 
 

@@ -59,6 +59,13 @@ def _median(series: Series) -> Floats:
     ) / 2
 
 
+def _hours_off(series: Series) -> Floats:
+    """Since a state was last above zero: 0 while it still is, and NaN if it never was."""
+    ended = np.append(series.seconds[1:], 0)
+    ended[series.starts + series.counts - 1] = 0
+    return np.fmin.reduceat(np.where(series.value > 0, -ended, np.nan), series.starts) / HOUR
+
+
 def hourly_medians(series: Series) -> Series:
     """One value at the end of each hour that has any, counting back from the moment."""
     ends = Series(series.row, -(-series.seconds // HOUR) * HOUR, series.value)
@@ -77,5 +84,6 @@ STATISTICS: dict[str, Callable[[Series], Floats]] = {
     "last": _last,
     "change": lambda series: np.where(series.counts > 1, _last(series) - _first(series), np.nan),
     "slope": _slope,
+    "hours_off": _hours_off,
     "total": lambda series: _sum(series, series.value),
 }

@@ -13,6 +13,8 @@ from ml.models.terms import Term
 _QUANTILES = (0.002, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 0.998)
 _RAREST = 0.002
 _BEDSIDE_HOURS = 12
+# Support that stopped this long ago counts like none.
+_WEANED_HOURS = 72
 _RATIO = "bun_creatinine_ratio"
 
 
@@ -45,6 +47,8 @@ def shapes(feature: Feature) -> list[Shape]:
     direction = {"rising": 1, "falling": -1}.get(entry.risk or "", 0)
     if feature.statistic == "change":
         return [Shape(direction, absent=0)]
+    if feature.statistic == "hours_off":
+        return [Shape(-direction, high=_WEANED_HOURS, absent=_WEANED_HOURS)]
     if feature.statistic in ("variance", "slope"):
         return [Shape(0)]
     if entry.kind == "flag" or (entry.holds and entry.group in ("support", "respiratory")):

@@ -49,9 +49,7 @@ class Blend:
         return by_feature.T
 
     def calibrated(self, slope: float, intercept: float) -> Self:
-        trees = replace(
-            self.trees, slope=slope * self.trees.slope, intercept=slope * self.trees.intercept + intercept
-        )
+        trees = self.trees.calibrated(slope, intercept)
         return replace(self, weights=slope * self.weights, means=slope * self.means, trees=trees)
 
     def _curves(self, scores: Matrix) -> Floats:

@@ -23,9 +23,14 @@ _WORDS = {
 }
 
 
-def describe(feature: Feature, value: float, hours_in_icu: float) -> str:
-    """`Urine output, 410 mL in 24 h`. `hours_in_icu` is the moment of prediction, to place windows by."""
+def describe(feature: Feature, value: float, hours_in_icu: float | None) -> str:
+    """`Urine output, 410 mL in 24 h`. `hours_in_icu` is the moment of prediction, to place windows by.
+
+    Without it, windows are counted back from now.
+    """
     entry = variable(feature.variable)
+    if feature.statistic == "hours_off":
+        return f"{entry.label}, " + ("none recorded" if math.isnan(value) else f"stopped {value:.0f} h ago")
     if math.isnan(value):
         return f"{entry.label}, not {'recorded' if entry.holds else 'measured'}"
     if feature.variable == "age" and value >= OLDEST_AGE:
@@ -36,14 +41,19 @@ def describe(feature: Feature, value: float, hours_in_icu: float) -> str:
         return f"{entry.label}, {entry.format(value)}"
 
     window = ""
-    if feature.hours is not None and (feature.ending or feature.hours < hours_in_icu):
+    if hours_in_icu is None:
+        if feature.hours is not None and feature.statistic != "last":
+            window = f" in the last {feature.hours:g} h"
+    elif feature.hours is not None and (feature.ending or feature.hours < hours_in_icu):
         start, end = max(hours_in_icu - feature.hours, 0), hours_in_icu - feature.ending
         window = f" in hours {start:.0f}–{end:.0f}"
     direction = "up" if value > 0 else "down"
     match feature.statistic:
         case "total":
             words = entry.format(value) + (
-                "" if window else f" in {min(feature.hours or math.inf, hours_in_icu):.0f} h"
+                ""
+                if window or hours_in_icu is None
+                else f" in {min(feature.hours or math.inf, hours_in_icu):.0f} h"
             )
         case "variance":
             words = f"varied by ±{entry.format(math.sqrt(value))}"
@@ -56,7 +66,7 @@ def describe(feature: Feature, value: float, hours_in_icu: float) -> str:
     return f"{entry.label}, {words}{window}"
 
 
-def explain(model: RiskModel, matrix: Matrix, hours_in_icu: Sequence[float]) -> list[dict[str, Any]]:
+def explain(model: RiskModel, matrix: Matrix, hours_in_icu: Sequence[float | None]) -> list[dict[str, Any]]:
     """For each row, the starting risk and every variable's share of the way from there to the risk.
 
     `log_odds` are SHAP values summed by variable. `points` are the same in percentage points.

@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -27,6 +27,9 @@ class BoostedTrees:
         calibrated = self.slope * shap_values.astype(np.float64)
         calibrated[:, -1] += self.intercept
         return calibrated
+
+    def calibrated(self, slope: float, intercept: float) -> Self:
+        return replace(self, slope=slope * self.slope, intercept=slope * self.intercept + intercept)
 
     def to_data(self) -> dict[str, Any]:
         return {
