@@ -1,4 +1,4 @@
-"""Retrain the starter models that ship in the package, on the PhysioNet Challenges of 2012 and 2019."""
+"""Retrain the starter models that ship in the package, on open data from PhysioNet."""
 
 import argparse
 from collections.abc import Sequence
@@ -16,6 +16,7 @@ _SOURCES = {
         [outcome + kind for kind in ("", "-table") for outcome in _OUTCOMES],
     ),
     "physionet2019": (("training_setA.tar.gz", "training_setB.tar.gz"), ["sepsis-onset"]),
+    "eicu": (("eicu-demo", "eicu-demo-extra/hourly.csv.gz"), ["readmission-7d", "readmission-or-death-7d"]),
 }
 NAMES = [name for _, names in _SOURCES.values() for name in names]
 
@@ -56,6 +57,6 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _paths(folder: Path, source: str, files: Sequence[str]) -> list[Path]:
     paths = [(folder / source if (folder / source).is_dir() else folder) / name for name in files]
-    if absent := [path.name for path in paths if not path.is_file()]:
+    if absent := [path.name for path in paths if not path.exists()]:
         raise InputError(f"{folder} lacks {', '.join(absent)} of {source}; get them from PhysioNet.")
     return paths

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from functools import partial
 
 import numpy as np
+import polars as pl
 
 from ml.arrays import Floats
 from ml.discharge.features import discharge_features
@@ -13,6 +14,7 @@ from ml.discharge.toolkit.assembly import boosted_trees
 from ml.discharge.uncertainty import Uncertainty
 from ml.evaluation.splits import usable_folds
 from ml.features.engine import Feature
+from ml.learners.best import ForOtherHospitals
 from ml.learners.blend import BlendLearner
 from ml.learners.method import Fit, Settings
 from ml.learners.unmeasured import charge_for_unmeasured
@@ -30,9 +32,21 @@ def features(outcome: Outcome, variables: Sequence[str]) -> list[Feature]:
     return discharge_features(variables)
 
 
+def _graded_labels(examples: Examples) -> Floats:
+    """Events are few, so a later readmission or death, and a long stay on the ward, count for a little.
+
+    These are targets only. Calibration on the true labels then restores the scale.
+    """
+    on_the_ward = pl.col("hospital_discharged_at") - pl.col("discharged_at")
+    long_stay = ((on_the_ward.rank() / on_the_ward.count()) ** 2).fill_null(1 / 3)
+    later_event = pl.col("hospital_death").fill_null(False) | pl.col("readmitted_at").is_not_null()
+    grade = pl.when(label=1).then(1).otherwise(0.5 * later_event + 0.2 * long_stay)
+    return examples.stays.select(grade).to_series().to_numpy()
+
+
 def _blend(examples: Examples, seed: int, trees: int, share: float) -> Blend:
     learner = BlendLearner(examples.features, trees=trees, depth=2, tree_share=share, seed=seed)
-    return learner.fit(examples.matrix, examples.labels.astype(float)).blend_
+    return learner.fit(examples.matrix, _graded_labels(examples)).blend_
 
 
 def _trees(examples: Examples, seed: int, weighted: bool) -> BoostedTrees:
@@ -41,10 +55,12 @@ def _trees(examples: Examples, seed: int, weighted: bool) -> BoostedTrees:
     return BoostedTrees(learner.fit(examples.matrix, examples.labels).get_booster())
 
 
-# The first two follow the known directions of risk, and cannot learn from which tests were ordered.
-CANDIDATES: dict[str, Callable[[Examples, int], Storable]] = {
+# These follow the known directions of risk, and cannot learn from which tests were ordered.
+_TRAVELLING: dict[str, Callable[[Examples, int], Storable]] = {
     "curves and trees": partial(_blend, trees=150, share=0.45),
     "curves": partial(_blend, trees=1, share=0),
+}
+CANDIDATES = _TRAVELLING | {
     "xgboost": partial(_trees, weighted=False),
     "weights+xgboost": partial(_trees, weighted=True),
 }
@@ -84,11 +100,13 @@ def _winner(validations: dict[str, _Validation]) -> str:
 
 def fit(examples: Examples, settings: Settings) -> Fit:
     examples, _ = usable(examples)
-    validations = {name: _validate(name, examples, settings.seed) for name in CANDIDATES}
+    travels = isinstance(settings, ForOtherHospitals)
+    names = _TRAVELLING if travels else CANDIDATES
+    validations = {name: _validate(name, examples, settings.seed) for name in names}
     name = _winner(validations)
     won = validations[name]
     scorer = CANDIDATES[name](examples, settings.seed).calibrated(*won.line)
-    if isinstance(scorer, Blend):
+    if travels and isinstance(scorer, Blend):
         charged = charge_for_unmeasured(scorer, examples.features, examples.matrix)
         unseen = won.unseen + charged.log_odds(examples.matrix) - scorer.log_odds(examples.matrix)
         scorer = charged.calibrated(*recalibration(unseen, examples.labels))

@@ -10,6 +10,7 @@ from ml.learners.method import Settings
 from ml.models.starters import SUFFIX
 from ml.models.training import Trained, train
 from ml.outcomes.mortality import OneYearDeath
+from ml.outcomes.readmission import AfterDischarge
 from ml.outcomes.registry import find_outcome
 from ml.records import Records
 
@@ -53,6 +54,20 @@ _HOURLY_CARD = {
     ],
 }
 
+_DISCHARGE_CARD = {
+    "source": "eICU Collaborative Research Database demo 2.0.1, with YAIB's hourly table",
+    "credit": (
+        "Learned from data made available under the Open Database License 1.0. "
+        "Pollard et al., Scientific Data 2018;5:180178. "
+        "PhysioNet: Goldberger et al., Circulation 2000;101:e215."
+    ),
+}
+_DISCHARGE_LIMITS = [
+    "No open data allows better, so retrain it on your own past stays: under Models, or with icuweb train.",
+    "It learned from patients whom US physicians chose to discharge in 2014–15, after 24 h or more.",
+    "The source has most laboratory results and vital signs for the first week of a stay only.",
+]
+
 
 def train_starter(name: str, parts: Iterable[Records]) -> Trained:
     """`name` is an outcome, or an outcome followed by `-table`."""
@@ -60,6 +75,12 @@ def train_starter(name: str, parts: Iterable[Records]) -> Trained:
     if outcome.is_hourly:
         trained = train(outcome, parts, Settings())
         trained.model.card.update(_HOURLY_CARD)
+        return trained
+    if isinstance(outcome, AfterDischarge):
+        trained = train(outcome, parts, ForOtherHospitals())
+        events = trained.model.card["events"]
+        few = f"It rests on {events} events; a model from about 100 or fewer is only a rough guide."
+        trained.model.card.update(_DISCHARGE_CARD, limits=[few, *_DISCHARGE_LIMITS])
         return trained
     if name == outcome.name:
         settings: Settings = ForOtherHospitals("best", variables=TRAVELLING)

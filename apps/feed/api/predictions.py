@@ -13,6 +13,7 @@ from rest_framework.response import Response
 
 from apps.accounts import audit
 from apps.bedside.models import Prediction
+from apps.discharge.sheets import current_assessment
 from apps.feed.api.base import FeedView, refusals
 from apps.feed.api.warning import SepsisWarningSerializer
 from apps.feed.guards import NO_SUCH_STAY
@@ -58,6 +59,20 @@ class PredictionSerializer(serializers.Serializer[Prediction]):
         return prediction.explanation or None
 
 
+class DischargeRiskSerializer(serializers.Serializer[Any]):
+    """The risk within 7 days, were the patient to leave for the ward at `moment`."""
+
+    outcome = serializers.CharField()
+    model = serializers.CharField()
+    validation = serializers.CharField()
+    moment = serializers.DateTimeField()
+    risk = serializers.FloatField(allow_null=True, help_text="From 0 to 1, or null when there is none.")
+    low = serializers.FloatField(allow_null=True, help_text="With `high`, the risk's 95% interval.")
+    high = serializers.FloatField(allow_null=True)
+    reason = serializers.CharField(allow_null=True, help_text="Why there is none, such as “Not a candidate”.")
+    explanation = ExplanationSerializer(allow_null=True)
+
+
 class ScoredStaySerializer(serializers.Serializer[Stay]):
     stay = serializers.UUIDField(source="uuid")
     stay_id = serializers.CharField(source="source_id")
@@ -66,6 +81,17 @@ class ScoredStaySerializer(serializers.Serializer[Stay]):
     up_to_date = serializers.SerializerMethodField(help_text="False until everything sent has been scored.")
     predictions = PredictionSerializer(many=True, source="current_predictions")
     sepsis_warning = SepsisWarningSerializer(source="sepsis_watch", allow_null=True)
+    discharge_risks = serializers.SerializerMethodField(help_text="Empty once the patient has left.")
+
+    @extend_schema_field(DischargeRiskSerializer(many=True))
+    def get_discharge_risks(self, stay: Stay) -> Any:
+        if (found := current_assessment(stay)) is None:
+            return []
+        risks = [
+            answer | found.grounds[outcome] | {"outcome": outcome, "moment": found.computed_at}
+            for outcome, answer in found.risks.items()
+        ]
+        return DischargeRiskSerializer(risks, many=True).data
 
     def get_up_to_date(self, stay: Stay) -> bool:
         snapshot = getattr(stay, "snapshot", None)
@@ -91,7 +117,7 @@ class PredictionsView(FeedView):
         current = current.defer("inputs").order_by("model")
         found = list(
             stays.filter(dataset=self.token.dataset, unit__tokens=self.token)
-            .select_related("unit", "snapshot", "sepsis_watch__alert")
+            .select_related("unit", "snapshot", "sepsis_watch__alert", "discharge_assessment")
             .defer("snapshot__observations", "snapshot__scores")
             .prefetch_related(
                 Prefetch("predictions", current, to_attr="current_predictions"),

@@ -58,7 +58,10 @@ _LEARNERS: dict[str, Callable[[int], Any]] = {
     "bagging": lambda seed: BaggingClassifier(
         DecisionTreeClassifier(min_samples_leaf=10), 40, max_features=0.3, random_state=seed
     ),
-    "bagged-adaboost": lambda seed: BaggingClassifier(_adaboost(seed, stumps=20), 8, random_state=seed),
+    # Inside a pipeline AdaBoost is given the rows drawn, rather than zero weights, which it takes logs of.
+    "bagged-adaboost": lambda seed: BaggingClassifier(
+        make_pipeline(_adaboost(seed, stumps=20)), 8, random_state=seed
+    ),
     "logistic": lambda seed: LogisticRegression(C=0.005),
 }
 _VALUES: dict[str | None, Callable[[], Any]] = {

@@ -1,0 +1,66 @@
+"""The morning round: a unit's patients by checklist, then by risk."""
+
+import math
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.utils import timezone
+
+from apps.accounts.models import Unit, User
+from apps.discharge.models import Decision
+from apps.discharge.sheets import RELATED, STANDINGS, Sheet, blockers, risk_of, sheet_of
+from apps.patients.models import Stay
+
+# Long enough to cover a day shift, and short enough that tomorrow's round starts clean.
+_DECISION_STANDS = timedelta(hours=16)
+
+
+@dataclass(frozen=True)
+class Row:
+    stay: Stay
+    sheet: Sheet
+    decision: Decision | None
+
+    @property
+    def blockers(self) -> list[dict]:
+        return blockers(self.sheet)
+
+    @property
+    def swift(self) -> dict | None:
+        return self.stay.snapshot.score_totals.get("swift") if self.sheet["is_assessed"] else None
+
+    @property
+    def has_slipped(self) -> bool:
+        """Whether a patient cleared to leave stands worse on the checklist than when that was decided."""
+        if not self.decision or self.decision.choice != Decision.Choice.DISCHARGE:
+            return False
+        order = list(STANDINGS)
+        return order.index(self.sheet["standing"]) > order.index(self.decision.shown["standing"])
+
+
+class Round:
+    def __init__(self, user: User, unit: Unit | None) -> None:
+        self.now = timezone.now()
+        in_beds = Stay.objects.visible_to(user).occupying_beds()
+        stays = list(
+            (in_beds.filter(unit=unit) if unit else in_beds)
+            .select_related(*RELATED)
+            .defer("snapshot__scores", "discharge_assessment__grounds")
+            .order_by("unit__name", "bed", "pk")
+        )
+        recent = Decision.objects.filter(stay__in=stays, decided_at__gt=self.now - _DECISION_STANDS)
+        decisions = {one.stay_id: one for one in recent.order_by("stay", "-pk").distinct("stay")}
+        rows = [Row(stay, sheet_of(stay, self.now), decisions.get(stay.pk)) for stay in stays]
+        self.rows = sorted(rows, key=lambda row: risk_of(row.sheet) or math.inf)
+
+    @property
+    def groups(self) -> list[tuple[str, list[Row]]]:
+        return [(key, [row for row in self.rows if row.sheet["standing"] == key]) for key in STANDINGS]
+
+    @property
+    def decided(self) -> int:
+        return sum(row.decision is not None for row in self.rows)
+
+    @property
+    def model(self) -> dict | None:
+        return next((row.sheet["combined"] for row in self.rows if row.sheet["combined"]), None)

@@ -1,0 +1,116 @@
+from datetime import timedelta
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils import timezone
+
+from apps.accounts.access import SignedInRequest, allow
+from apps.accounts.models import Role, Unit
+from apps.bedside.access import record_viewing
+from apps.discharge.follow_up import sequels, tally
+from apps.discharge.forms import ChecklistForm, DecisionForm
+from apps.discharge.models import Decision, checklist_of
+from apps.discharge.round import Round
+from apps.discharge.services import checklist_save, decision_record
+from apps.discharge.sheets import RELATED, full_sheet_of
+from apps.patients.models import Stay
+from ml.discharge.checklist import Checklist
+from ml.errors import InputError
+
+_PAGE = 50
+_YEAR = timedelta(days=365)
+_CHOSEN_UNIT = "round.unit"
+
+
+@allow(Role.PHYSICIAN)
+def ward_round(request: SignedInRequest) -> HttpResponse:
+    units, unit = _units(request)
+    found = Round(request.user, unit)
+    record_viewing(request, "stay.listed", [row.stay for row in found.rows])
+    template = "discharge/round_rows.html" if request.htmx else "discharge/round.html"
+    return render(request, template, {"round": found, "units": units, "unit": unit})
+
+
+@allow(Role.PHYSICIAN)
+def review(request: SignedInRequest, uuid: UUID) -> HttpResponse:
+    stay = get_object_or_404(Stay.objects.visible_to(request.user).select_related(*RELATED), uuid=uuid)
+    form = DecisionForm(request.POST if request.method == "POST" else None, stay=stay)
+    if form.is_valid():
+        try:
+            return _after(request, decision_record(stay=stay, actor=request.user, **form.cleaned_data))
+        except InputError as error:
+            form.add_error(None, str(error))
+            stay = Stay.objects.select_related(*RELATED).get(pk=stay.pk)
+    record_viewing(request, "stay.reviewed", [stay])
+    sheet = full_sheet_of(stay, timezone.now())
+    context = {
+        "stay": stay,
+        "sheet": sheet,
+        "signed": form.sign(sheet),
+        "form": form,
+        "decisions": stay.decisions.defer("shown").order_by("-pk"),
+    }
+    return render(request, "discharge/review.html", context, status=409 if form.errors else 200)
+
+
+@allow(Role.PHYSICIAN)
+def decision(request: SignedInRequest, uuid: UUID) -> HttpResponse:
+    found = get_object_or_404(_decisions(request), uuid=uuid)
+    record_viewing(request, "decision.viewed", [found.stay])
+    later = found.stay.decisions.filter(pk__gt=found.pk).defer("shown").order_by("pk").last()
+    context = {"decision": found, "stay": found.stay, "sheet": found.shown, "later": later}
+    return render(request, "discharge/decision.html", context)
+
+
+@allow(Role.PHYSICIAN)
+def decisions(request: SignedInRequest) -> HttpResponse:
+    (units, unit), now = _units(request), timezone.now()
+    made = _decisions(request).filter(unit=unit) if unit else _decisions(request)
+    page = Paginator(made.order_by("-pk"), _PAGE).get_page(request.GET.get("page"))
+    followed = sequels({one.stay_id for one in page}, now)
+    record_viewing(request, "stay.listed", [one.stay for one in page])
+    context = {
+        "units": units,
+        "unit": unit,
+        "page": page,
+        "rows": [(one, followed[one.stay_id]) for one in page],
+        "tally": tally(made.filter(decided_at__gt=now - _YEAR), now),
+    }
+    return render(request, "discharge/decisions.html", context)
+
+
+@allow(Role.PHYSICIAN)
+def checklist(request: SignedInRequest, uuid: UUID) -> HttpResponse:
+    unit = get_object_or_404(request.user.units.select_related("checklist"), uuid=uuid)
+    form = ChecklistForm(request.POST if request.method == "POST" else None, checklist=checklist_of(unit))
+    if "restore" in request.POST or form.is_valid():
+        chosen = Checklist() if "restore" in request.POST else form.checklist()
+        checklist_save(unit=unit, checklist=chosen, actor=request.user)
+        messages.success(request, f"The checklist of {unit.name} is saved.")
+        return redirect("discharge:round")
+    context = {"form": form, "unit": unit, "units": request.user.units.all()}
+    return render(request, "discharge/checklist.html", context)
+
+
+def _units(request: SignedInRequest) -> tuple[list[Unit], Unit | None]:
+    """The user's units, and the one they last chose: a round comes back to its list after every patient."""
+    if "unit" in request.GET:
+        request.session[_CHOSEN_UNIT] = request.GET["unit"][:36]
+    units = list(request.user.units.all())
+    return units, next((unit for unit in units if str(unit.uuid) == request.session.get(_CHOSEN_UNIT)), None)
+
+
+def _decisions(request: SignedInRequest) -> QuerySet[Decision]:
+    visible = Decision.objects.filter(stay__in=Stay.objects.visible_to(request.user))
+    return visible.select_related("stay__admission__patient", "unit")
+
+
+def _after(request: SignedInRequest, made: Decision) -> HttpResponse:
+    if made.choice == Decision.Choice.DISCHARGE:
+        return redirect(made)
+    return redirect(f"{reverse('discharge:round')}#row-{made.stay.uuid}")
