@@ -10,6 +10,7 @@ from ml.clinical.catalogue import SITE_PREFIX, STAY_FACTS, VARIABLES, variable
 from ml.clinical.scores.registry import SCORES
 from ml.learners.method import Settings
 from ml.learners.registry import METHODS
+from ml.outcomes.registry import OUTCOMES
 from ml.tables.inputs import may_use
 from ml.tables.limits import SIZES, TABLE_METHODS, VARIABLE_SETS
 
@@ -29,6 +30,7 @@ def _variable_choices() -> list[tuple[str, list[tuple[str, str]]]]:
 
 
 class BuildForm(TrainingForm):
+    outcome = forms.ChoiceField(choices=[(name, o.label) for name, o in OUTCOMES.items() if not o.is_hourly])
     method = forms.ChoiceField(choices=[(name, METHODS[name].label) for name in TABLE_METHODS])
     allowed = forms.ChoiceField(
         label="Variables it may use",

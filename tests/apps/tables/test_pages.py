@@ -99,6 +99,7 @@ def test_administrators_do_not_build_and_strangers_do_not_read(administrator_cli
 def test_a_request_is_checked_and_taken_once_and_its_refusal_is_shown(make_dataset, physician_client):
     dataset = make_dataset(stays=20)
     assert "at least one variable" in request_build(physician_client, dataset, allowed="chosen").text
+    assert "not one of the available" in request_build(physician_client, dataset, outcome="sepsis-onset").text
     for _ in range(2):
         request_build(physician_client, dataset, allowed="sofa", max_variables=4)
     build = Build.objects.get()
