@@ -18,6 +18,7 @@ from ml.models.training import examples_for, fit_model, train
 from ml.outcomes.registry import find_outcome
 from ml.records import Records
 from ml.sources.reading import read_records
+from ml.study import tuned_sgb
 from ml.study.predictors import all_predictors, preset
 from tests.support.charts import at, records
 from tests.support.cohorts import followed_stay, sepsis_rows
@@ -31,6 +32,8 @@ def _short_search():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sgb, "TREES", 30)
         patch.setattr(sgb, "RATE", 0.1)
+        patch.setattr(tuned_sgb, "SPLITS", (2,))
+        patch.setattr(tuned_sgb, "RATES", (0.3, 0.2))
         yield
 
 
