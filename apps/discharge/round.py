@@ -27,7 +27,9 @@ class Row:
 
     @property
     def swift(self) -> dict | None:
-        return self.stay.snapshot.score_totals.get("swift") if self.sheet["is_assessed"] else None
+        """Someone on a ventilator can have few points, which would read as low risk."""
+        is_candidate = self.sheet["is_assessed"] and not self.sheet["support"]
+        return self.stay.snapshot.score_totals.get("swift") if is_candidate else None
 
     @property
     def has_slipped(self) -> bool:

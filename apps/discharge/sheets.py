@@ -6,6 +6,7 @@ from typing import Any
 from apps.bedside.pages.readings import Readings
 from apps.discharge.models import Assessment, checklist_of
 from apps.patients.models import Stay
+from ml.clinical.catalogue import variable
 from ml.discharge.bedside import SILENT_HOURS
 from ml.discharge.checklist import MET, UNKNOWN, UNMET
 from ml.outcomes.readmission import READMISSION, READMISSION_OR_DEATH
@@ -48,9 +49,12 @@ def sheet_of(stay: Stay, now: datetime) -> Sheet:
     is_charted = bool(readings.last_at and now - readings.last_at <= timedelta(hours=SILENT_HOURS))
     criteria = checklist_of(stay.unit).judge(assessment.findings, now.timestamp(), is_charted)
     states = {criterion["state"] for criterion in criteria}
+    limit = assessment.findings.get("treatment_limit", {}).get("value")
     by_checklist = "unmet" if UNMET in states else "unknown" if UNKNOWN in states else READY
     return sheet | {
         "standing": "supported" if assessment.support else by_checklist,
+        # One set in another ICU, before a transfer, still stands.
+        "treatment_limit": variable("treatment_limit").format(limit).capitalize() if limit else "",
         "support": assessment.support,
         "criteria": criteria,
         "is_charted": is_charted,

@@ -1,4 +1,4 @@
-"""What the checklist reads, as plain JSON: by key, a `value` and its time `at` in epoch seconds."""
+"""What a review reads, as plain JSON: by key, a `value` and its time `at` in epoch seconds."""
 
 from typing import Any
 
@@ -16,9 +16,9 @@ def findings(view: AsOf) -> list[dict[str, dict[str, Any]]]:
     """Support that has been stopped also has `stopped_at`."""
     moments = view.moments["moment"].dt.epoch("ms").to_numpy() / 1000
     found: list[dict[str, dict[str, Any]]] = [{} for _ in moments]
-    for key, check in CHECKS.items():
+    for key in (*CHECKS, "treatment_limit"):
         last = _latest(view, key)
-        hours_off = Feature(key, "hours_off").values(view) if isinstance(check, Weaned) else None
+        hours_off = Feature(key, "hours_off").values(view) if isinstance(CHECKS.get(key), Weaned) else None
         for row, value, seconds in zip(last.row, last.value.tolist(), last.seconds, strict=True):
             found[row][key] = {"value": value, "at": int(moments[row] + seconds)}
             if hours_off is not None and not np.isnan(hours_off[row]):

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import polars as pl
 
+from ml.clinical.catalogue import VARIABLES
 from ml.discharge.support import COMFORT_CARE, on_organ_support, treatment_limit
 from ml.features.asof import AsOf
 from ml.outcomes.episodes import (
@@ -25,6 +26,7 @@ READMISSION, READMISSION_OR_DEATH = "readmission-7d", "readmission-or-death-7d"
 WEEK = timedelta(days=7)
 TOO_RECENT = "Too recent to know"
 
+_SUPPORT = [name for name, entry in VARIABLES.items() if entry.group == "support"]
 _IS_LAST = (pl.col("episode") == pl.col("stay_id")).fill_null(False)
 _IS_PALLIATIVE = (pl.col("treatment_limit") == COMFORT_CARE).fill_null(False)
 
@@ -51,14 +53,18 @@ class AfterDischarge(Outcome):
 
     def candidates(self, records: Records) -> pl.DataFrame:
         """A patient who has not left is seen as of the last entry, as if leaving then."""
-        charted = records.measurements.group_by(pl.col("stay_id").cast(pl.String)).agg(pl.col("time").max())
+        charted = (
+            records.measurements.group_by("stay_id").agg(pl.col("time").max()).cast({"stay_id": pl.String})
+        )
         stays = (
             with_episodes(records.stays)
             .join(charted, on="stay_id", how="left", maintain_order="left")
             .with_columns(moment=pl.coalesce("discharged_at", "present_until", "time", "admitted_at"))
             .drop("time")
         )
-        view = self.view(records, stays)
+        # Every import asks for its candidates, and merging all the measurements would slow that.
+        support = records.measurements.filter(pl.col("variable").is_in(_SUPPORT))
+        view = self.view(Records(records.stays, support), stays)
         # No ward takes a ventilated patient, so there it is the chart that is behind.
         is_off_support = TO_A_WARD | pl.Series(~on_organ_support(view))
         return stays.with_columns(

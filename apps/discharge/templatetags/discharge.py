@@ -36,11 +36,11 @@ def old(minutes: int) -> str:
 
 @register.filter
 def interval(answer: dict[str, Any]) -> str:
-    """Rounded outwards to whole percentages: its ends are not known more finely than that."""
+    """Rounded outwards, to whole percentages above 1%: its ends are not known more finely than that."""
     if answer["low"] is None:
         return ""
-    low = math.floor(100 * answer["low"])
-    return f"{low or '<1'}–{min(math.ceil(100 * answer['high']), 99)}%"
+    low = math.floor(100 * answer["low"]) or math.floor(1000 * answer["low"]) / 10
+    return f"{low:g}–{min(math.ceil(100 * answer['high']), 99)}%"
 
 
 @register.filter
@@ -73,7 +73,7 @@ def risk_course(answer: dict[str, Any]) -> dict[str, Any]:
     return {
         # A point repeated draws a dot where a run has no other.
         "lines": [" ".join([run[0], *run]) for run in runs],
-        "from": f"{percent(known[0][1])} {known[0][0]} h ago" if len(known) > 1 else "",
+        "from": f"from {percent(known[0][1])}" if len(known) > 1 else "",
     }
 
 

@@ -21,7 +21,7 @@ def trail():
 @pytest.mark.parametrize(
     ("role", "route"),
     [
-        ("physician", "bedside:board"),
+        ("physician", "discharge:round"),
         ("data_staff", "intake:datasets"),
         ("administrator", "quality:dashboard"),
     ],

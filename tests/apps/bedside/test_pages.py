@@ -123,7 +123,7 @@ def test_a_physician_finds_a_patient_and_reads_the_workers_explanation(
     admit("well", bed="1")
     patient = admit("sick", values=SICK, bed="2", name=name)
     worker.wait()
-    page = sign_in(physician)
+    page = sign_in(physician, BOARD)
 
     page.keyboard.press("/")
     page.keyboard.type("muller")

@@ -95,13 +95,14 @@ def test_the_bedside_reads_the_whole_episode_as_training_does(patient, send, phy
     ]
     send(
         [stay("before", admitted_at=ago(40), discharged_at=one.admitted_at, discharged_to="icu", **same)],
-        weaning,
+        [*weaning, reading("treatment_limit", 1, stay_id="before", admitted=ago(40))],
     )
     ward_score()
     Snapshot.objects.filter(stay=one).delete()
     ward_score()
     sheet = physician_client.get(review(one)).context["sheet"]
     assert sheet["criteria"][0]["lines"][0]["reading"] == "stopped 8 h ago"
+    assert sheet["treatment_limit"] == "Treatment limited"
     assert sheet["combined"]["low"] < sheet["combined"]["risk"] < sheet["combined"]["high"]
 
     send([{"stay_id": "s", "discharged_at": Assessment.objects.get().computed_at, "discharged_to": "ward"}])
@@ -181,6 +182,15 @@ def test_only_the_units_own_physicians_get_in(
         ]
     recorded = AuditEvent.objects.filter(subject=str(one.uuid)).values_list("action", flat=True)
     assert {"stay.listed", "stay.reviewed", "decision.viewed"} <= set(recorded)
+
+
+def test_readmission_alone_is_never_shown_above_the_combined_risk(patient, physician_client):
+    one = patient()
+    ward_score()
+    assessment = Assessment.objects.get()
+    assessment.risks["readmission-7d"]["risk"] = 0.9
+    assessment.save()
+    assert "Capped at the combined risk; its own model gives 90.0%" in physician_client.get(review(one)).text
 
 
 def test_queries_do_not_grow_with_the_ward(patient, physician_client):

@@ -29,7 +29,9 @@ def test_a_physician_reads_an_explained_risk_in_the_running_demo(start_site, bla
     page.goto(demo.address)
     expect(page.locator(".ward-banner")).to_contain_text("being replayed" if real else "synthetic")
     submit_sign_in(page, "demo-physician", logins["demo-physician"])
-    expect(page.locator(".row-link")).to_have_count(40)
+    expect(page.locator(".round .row-link")).to_have_count(40)
+    page.get_by_role("link", name="Ward", exact=True).click()
+    expect(page.locator(".board .row-link")).to_have_count(40)
 
     page.get_by_role("row").filter(has_text="%").locator(".row-link").first.click()
     expect(page.get_by_role("heading", level=1)).to_contain_text("Record 1" if real else "Synthetic 0")
