@@ -75,6 +75,7 @@ def _about(version: ModelVersion) -> dict[str, Any]:
         "model": str(version),
         "model_uuid": str(version.uuid),
         "validation": version.validation_status,
+        "is_unvalidated": version.is_unvalidated,
         "is_starter": version.is_starter,
         "stays": card["stays"],
         "events": card["events"],

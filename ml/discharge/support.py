@@ -24,7 +24,7 @@ def organ_support(view: AsOf) -> list[list[str]]:
 
 
 def on_organ_support(view: AsOf) -> np.ndarray:
-    return np.array([Feature(name).values(view) > 0 for name in ORGAN_SUPPORT]).any(axis=0)
+    return np.logical_or.reduce([Feature(name).values(view) > 0 for name in ORGAN_SUPPORT])
 
 
 def treatment_limit(view: AsOf) -> Floats:

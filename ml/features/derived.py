@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from ml.features.organs import SIGNS, dysfunction
+from ml.features.organs import FLAGS, dysfunction
 from ml.features.series import Series
 
 _ROOM_AIR, _LOW_FLOW, _INVASIVE = 0, 1, 4
@@ -69,5 +69,5 @@ DERIVATIONS = {
     "shock_index": Derivation(("heart_rate", "systolic_bp"), _pointwise(np.divide, within_hours=0.5)),
     "bun_creatinine_ratio": Derivation(("bun", "creatinine"), _pointwise(np.divide, within_hours=1)),
     "urine_output": Derivation(("irrigant_out", "irrigant_in"), _urine_during_irrigation),
-    **{organ: Derivation(tuple(signs), partial(dysfunction, organ)) for organ, signs in SIGNS.items()},
+    **{organ: Derivation(tuple(signs), partial(dysfunction, organ)) for organ, signs in FLAGS.items()},
 }

@@ -20,12 +20,13 @@ SIGNS: dict[str, dict[str, Callable[[Floats], np.ndarray]]] = {
     "hepatic_dysfunction": {"bilirubin": lambda bilirubin: bilirubin >= 2},
     "hematologic_dysfunction": {"platelets": lambda platelets: platelets < 100},
     "renal_dysfunction": {"creatinine": lambda creatinine: creatinine >= 2, "dialysis": _is_given},
-    "any_vasopressor": dict.fromkeys((*_PRESSORS, "dobutamine", "milrinone"), _is_given),
 }
+# Every flag that is derived from signs in this way.
+FLAGS = SIGNS | {"any_vasopressor": dict.fromkeys((*_PRESSORS, "dobutamine", "milrinone"), _is_given)}
 
 
 def dysfunction(organ: str, *inputs: Series) -> Series:
     """At each time that one of the organ's signs was recorded, whether the latest of any was abnormal."""
     times = Series.merged(*inputs)
-    shown = [sign(series.at(times)) for sign, series in zip(SIGNS[organ].values(), inputs, strict=True)]
+    shown = [sign(series.at(times)) for sign, series in zip(FLAGS[organ].values(), inputs, strict=True)]
     return times.with_values(np.any(shown, axis=0).astype(float))
