@@ -11,8 +11,8 @@ from django.db.models.functions import Coalesce, Now
 from apps.accounts import audit
 from apps.intake.quality import Profile, delivered_records, ledger_report
 from apps.patients.measurements import measurements_write
-from apps.patients.models import Dataset, Delivery, SetAsideRow, Stay
-from apps.patients.sql import copy_in
+from apps.patients.models import Admission, Dataset, Delivery, Patient, SetAsideRow, Stay
+from apps.patients.sql import copy_in, statistics_update
 from apps.patients.stays import (
     diagnoses_write,
     orphans_delete,
@@ -21,6 +21,8 @@ from apps.patients.stays import (
 )
 from ml.sources.checks import SET_ASIDE
 from ml.sources.extract import Extract
+
+_MANY_STAYS = 100
 
 
 def contents_write(*, delivery: Delivery, contents: Extract, actor: audit.Actor) -> None:
@@ -33,6 +35,8 @@ def contents_write(*, delivery: Delivery, contents: Extract, actor: audit.Actor)
         formerly = dataset.stays.filter(source_id__in=changed).values_list("admission__patient", flat=True)
         former_patients = set(formerly)
         stays_write(dataset=dataset, stays=affected, actor=actor)
+        if affected.height >= _MANY_STAYS:
+            statistics_update(Patient, Admission, Stay)
         orphans_delete(patients=former_patients)
     known = dataset.stays.filter(source_id__in=contents.stays["stay_id"].to_list())
     stay_keys = dict(known.values_list("source_id", "pk"))

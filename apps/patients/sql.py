@@ -31,6 +31,12 @@ def frame_of(rows: "models.QuerySet[Any]", paths: dict[str, str], schema: pl.Sch
     return pl.DataFrame(list(values), schema=schema, orient="row")
 
 
+def statistics_update(*tables: type[models.Model]) -> None:
+    """After a bulk write. Planned as if the tables were still empty, a join can take minutes."""
+    with connection.cursor() as cursor:
+        cursor.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(table._meta.db_table for table in tables)}")
+
+
 def lock_until_commit(name: str, number: int = 0, *, shared: bool = False) -> None:
     function = "pg_advisory_xact_lock_shared" if shared else "pg_advisory_xact_lock"
     with connection.cursor() as cursor:
