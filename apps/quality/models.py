@@ -6,7 +6,7 @@ from apps.registry.models import Job
 
 
 class Analysis(Job):
-    """A dataset's expected risks, summed by a worker. The fields are those of `ml.units.analysis.Findings`."""
+    """A dataset's risks, summed by a worker. The fields are those of `ml.units.analysis.Findings`."""
 
     audit_topic = "analysis"
 
@@ -38,7 +38,7 @@ class Trend(models.Model):
 
 
 class Review(models.Model):
-    """A stay for its unit's physicians to look at: an unexpected death, or with no risk an unknown outcome."""
+    """A stay for its physicians to look at: an unexpected death, or with no risk an unknown outcome."""
 
     analysis = models.ForeignKey(Analysis, models.CASCADE, related_name="reviews")
     stay = models.ForeignKey(Stay, models.CASCADE, related_name="+")

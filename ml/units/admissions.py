@@ -10,7 +10,7 @@ from ml.errors import InputError
 from ml.outcomes.episodes import with_episodes
 from ml.records import Records
 from ml.units.casemix import Learner, cross_fitted, logistic, rising_curves
-from ml.units.inputs import EITHER_WAY, FLAGS, GRADED, first_day_inputs
+from ml.units.inputs import CONDITIONS, EITHER_WAY, GRADED, first_day_inputs
 
 FEWEST_OUTCOMES = 5
 # The rows behind observed and expected deaths.
@@ -57,10 +57,12 @@ def with_expected(stays: pl.DataFrame) -> pl.DataFrame:
             f"Comparing units needs at least {FEWEST_OUTCOMES} hospital deaths and {FEWEST_OUTCOMES} "
             "survivors; add stays with hospital_death filled in."
         )
-    curves = rising_curves(graded=len(GRADED), either_way=len(EITHER_WAY))
+    graded = [name for name in GRADED if stays[name].is_not_nan().any()]
+    inputs = [*graded, *(name for name in CONDITIONS if stays[name].sum()), *EITHER_WAY]
+    curves = rising_curves(graded=len(graded), either_way=len(EITHER_WAY))
     points = [pl.col("saps2") / 10, pl.col("saps2").log1p().alias("log_saps2")]
     return stays.with_columns(
-        expected=risks(stays, COUNTED, curves, list(map(pl.col, GRADED + FLAGS)), pl.col("died")),
+        expected=risks(stays, COUNTED, curves, list(map(pl.col, inputs)), pl.col("died")),
         expected_classic=risks(stays, COUNTED, logistic, points, pl.col("died")),
     )
 

@@ -15,7 +15,7 @@ from ml.units import disclosure
 from ml.units.admissions import COUNTED, UNKNOWN, icu_stays, with_expected
 from ml.units.cube import cube, with_keys
 from ml.units.funnel import exact_interval
-from ml.units.inputs import FLAGS, GRADED
+from ml.units.inputs import GRADED
 from ml.units.measures import UNEXPECTED_BELOW
 from ml.units.monitoring import trend
 from ml.units.selection import RISKS, SIZES
@@ -40,7 +40,7 @@ def analyse(parts: Iterable[Records], zone: str = "UTC") -> Findings:
     timing = Timing.of(stays, zone)
     names = stays.select("hospital", "unit").unique().sort(pl.all()).with_row_index("place")
     stays = with_keys(stays.join(names, on=["hospital", "unit"], maintain_order="left"), timing)
-    spells = occupied(stays.drop(GRADED + FLAGS), timing)
+    spells = occupied(stays.drop(GRADED), timing)
     sums = cube(stays, spells, timing)
     counted = stays.filter(COUNTED).select(
         "place", "month", "admitted_at", "expected", "expected_classic", pl.col("died").cast(pl.Float64)
@@ -51,7 +51,8 @@ def analyse(parts: Iterable[Records], zone: str = "UTC") -> Findings:
         cube=sums,
         places=places.sort("place").to_dicts(),
         months=sums.select(first=pl.min("month"), last=pl.max("month")).row(0) if timing.has_dates else None,
-        calibration={name: _calibration(counted, name) for name in ("expected", "expected_classic")},
+        calibration={name: _calibration(counted, name) for name in ("expected", "expected_classic")}
+        | {"knows_surgery": stays["admission_type"].count() > stays.height / 2},
         trends=_trends(counted) if timing.has_dates else {},
         reviews=stays.filter(UNKNOWN | unexpected).select("stay_id", "expected"),
     )

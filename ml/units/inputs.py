@@ -21,17 +21,16 @@ from ml.records import Records
 # These describe the unit's habits or repeat another reading.
 _LEFT_OUT = {"weight", "height", "rass", "peep", "oxygen_flow", "etco2", "urea", "confusion"}
 _WORST = {"rising": ("max",), "falling": ("min",), "u": ("min", "max"), None: ("min", "max")}
-# Charted often enough that the day's median tells lasting derangement from a moment's, such as anaesthesia.
-_WATCHED = ("gcs", "heart_rate", "systolic_bp", "mean_bp", "temperature", "spo2", "shock_index")
 # Variable, statistic, and the direction in which it is worse.
 _READINGS = [
-    (name, statistic, 1 if worst == "max" else -1)
+    (name, worst, 1 if worst == "max" else -1)
     for name, entry in VARIABLES.items()
     if entry.kind == "reading" and name not in _LEFT_OUT and not name.startswith("gcs_")
     for worst in _WORST[entry.risk]
-    for statistic in ((worst, "median") if name in _WATCHED else (worst,))
 ]
-_CONDITIONS = ["ventilated", *(name for name, entry in VARIABLES.items() if entry.group == "history")]
+# These tell lasting derangement from a moment's, such as anaesthesia.
+_WHOLE_DAY = [("gcs", "median", -1), ("heart_rate", "median", 1), ("shock_index", "median", 1)]
+CONDITIONS = ["ventilated", *(name for name, entry in VARIABLES.items() if entry.group == "history")]
 _CORE = (
     *("heart_rate", "systolic_bp", "temperature", "gcs", "urine_output"),
     *("bun", "wbc", "sodium", "potassium", "bicarbonate"),
@@ -40,22 +39,24 @@ _PALLIATIVE_WITHIN = timedelta(hours=4)
 _COMFORT_CARE = 2
 
 # Each input is signed so that more can only mean more risk. Those in EITHER_WAY are exempt.
-GRADED = ["age", "days_before_icu", "urine_output", *map(str, _READINGS)]
+GRADED = ["age", "days_before_icu", "urine_output", *map(str, _READINGS + _WHOLE_DAY)]
 EITHER_WAY = ["male", "scheduled_surgical", "unscheduled_surgical"]
-FLAGS = [*_CONDITIONS, *EITHER_WAY]
 
 
 def first_day_inputs(records: Records) -> pl.DataFrame:
-    """The stays with GRADED and FLAGS (NaN if unknown), `saps2`, `completeness` and `palliative`."""
+    """The stays with their inputs (NaN if unknown), `saps2`, `completeness` and `palliative`."""
     period = first_day(records)
     view = period.view
     columns = {
         "days_before_icu": np.log1p(view.fact("hours_before_icu") / 24),
-        "urine_output": -_daily_urine(period),
+        "urine_output": _of_whole_day(
+            period, -_summary(period.readings("urine_output"), "total", len(period))
+        ),
         "male": view.fact("sex"),
         **{name: view.fact(name) for name in ("scheduled_surgical", "unscheduled_surgical")},
-        **{name: period.flagged(name) for name in _CONDITIONS},
+        **{name: period.flagged(name) for name in CONDITIONS},
         **{str(reading): _reading(period, *reading) for reading in _READINGS},
+        **{str(reading): _of_whole_day(period, _reading(period, *reading)) for reading in _WHOLE_DAY},
         "saps2": SAPS2.totals(period),
         "completeness": np.mean([period.has(period.readings(name)) for name in _CORE], axis=0),
     }
@@ -72,10 +73,9 @@ def _reading(period: Period, name: str, statistic: str, direction: int) -> Float
     return direction * _summary(period.taken(period.view.hourly(name, 24), 0), statistic, len(period))
 
 
-def _daily_urine(period: Period) -> Floats:
-    """Unknown for a short stay, whose small total would only say that it was short."""
-    total = _summary(period.readings("urine_output"), "total", len(period))
-    return np.where(period.seconds_in_icu >= DAY, total, np.nan)
+def _of_whole_day(period: Period, values: Floats) -> Floats:
+    """Unknown for a short stay, whose small total or erratic median would only say that it was short."""
+    return np.where(period.seconds_in_icu >= DAY, values, np.nan)
 
 
 def _palliative(records: Records) -> pl.Series:

@@ -55,7 +55,7 @@ def _cusum(lines: Lines) -> Figure:
     limit = _line(lines, [lines["limit"]] * len(line["x"]), "Limit") | GUIDE
     limit["line"] = {"color": "var(--danger)", "dash": "dash", "width": 1}
     reading = (
-        f"It reached the limit, most recently in the stretch to {month_name(alarms[-1])}: review those months."
+        f"It reached the limit, last in the stretch to {month_name(alarms[-1])}: review those months."
         if alarms
         else "It has not reached the limit: no sign that the odds of death have doubled."
     ) + (

@@ -114,5 +114,5 @@ def test_limits(api):
 
 def test_the_schema_is_valid_and_without_warnings(api, client, tmp_path):
     call_command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "schema.yml")
-    assert len(api.get("openapi.json")["paths"]) == 10
+    assert len(api.get("openapi.json")["paths"]) == 11
     assert client.get("/api/v1/openapi.json").status_code == 401
