@@ -59,9 +59,11 @@ def train_hourly(
     outcome: Outcome, parts: Iterable[Records], settings: Settings, say: Callable[[str], None]
 ) -> Trained:
     method = hourly_method(settings.method)
+    if settings.variables is not None:
+        raise InputError("An hourly method chooses its own inputs; leave the variables unchosen.")
     say("Reading the dataset.")
     examples, grid = gather_hours(outcome, parts)
-    held_out = checked_holdout(examples, settings.seed)
+    held_out = checked_holdout(examples, settings)
     say(f"{len(examples):,} stays qualify, with {examples.labels.sum():,} onsets. Fitting on 70% of them.")
     trial = fit_hourly(examples.rows(~held_out), grid.only(~held_out), settings)
     say("Judging the model, SIRS, qSOFA and NEWS2 on the other 30%.")
@@ -82,7 +84,7 @@ def train_hourly(
     say("Refitting on every patient.")
     model = fit_hourly(examples, grid, settings)
     model.card.update(performance=plain(performance), too_small=too_small)
-    return Trained(model, plain(report), examples.stays.select("stay_id", "label", held_out=held_out))
+    return Trained(model, plain(report), examples.stays.select("stay_id", "label", held_out=held_out), trial)
 
 
 def judge(model: RiskModel, grid: Grid) -> dict[str, Any]:

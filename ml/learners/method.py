@@ -2,10 +2,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from ml.clinical.catalogue import SITE_PREFIX
 from ml.features.engine import Feature
 from ml.models.examples import Examples
 from ml.models.scorer import Scorer
 from ml.outcomes.outcome import Outcome
+
+SPLITS = {"patient": "Patients at random", "time": "The latest patients", "hospital": "Whole hospitals"}
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,15 @@ class Settings:
     variables: Sequence[str] | None = None
     # For the readmission outcomes: whether ICU stays under 24 h are in the cohort.
     short_stays: bool = False
+    # The site's own columns that someone has confirmed are known at the moment of prediction.
+    confirmed: Sequence[str] = ()
+    # Who is held out: one of SPLITS.
+    split: str = "patient"
+
+    def allows(self, name: str) -> bool:
+        if self.variables is not None:
+            return name in self.variables
+        return name in self.confirmed or not name.startswith(SITE_PREFIX)
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,21 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+import xgboost
 
+from ml.clinical.catalogue import SITE_PREFIX, variable
 from ml.errors import InputError
 from ml.evaluation.classic import ClassicScores
-from ml.evaluation.metrics import rarer_count
+from ml.evaluation.metrics import rarer_count, summary
 from ml.evaluation.report import Trial, plain, report
-from ml.evaluation.splits import holdout
+from ml.evaluation.splits import holdout, latest_patients, whole_hospitals
 from ml.features.engine import Feature
 from ml.learners.method import Fit, Settings
 from ml.learners.registry import STUDY_METHODS, find_method
+from ml.localising.drift import Profiler
+from ml.localising.leaks import LeakGuard, group_warning, left_out
 from ml.models.examples import Examples, Watcher, gather_examples
-from ml.models.model import RiskModel
+from ml.models.model import RiskModel, probability
 from ml.models.requirements import Requirements
 from ml.outcomes.outcome import Outcome
 from ml.outcomes.sepsis import SepsisOneYearDeath
@@ -27,6 +31,7 @@ from ml.study.inputs import StudyInputs
 from ml.study.predictors import all_predictors
 
 MIN_EVENTS = 5
+_LIBRARIES = ("icuweb", "numpy", "polars", "scikit-learn")
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,8 @@ class Trained:
     report: dict[str, Any]
     # `stay_id, label, held_out` for the whole cohort.
     cohort: pl.DataFrame
+    # The model that the report describes, if `model` was then refitted on everyone.
+    trial: RiskModel | None = None
 
 
 def fit_model(examples: Examples, settings: Settings) -> RiskModel:
@@ -57,7 +64,7 @@ def model_of(examples: Examples, settings: Settings, fit: Fit) -> RiskModel:
         "excluded": examples.excluded,
         "inputs": sorted({feature.variable for feature in fit.features}),
         "details": fit.details,
-        "libraries": {name: version(name) for name in ("icuweb", "numpy", "scikit-learn")},
+        "libraries": {name: version(name) for name in _LIBRARIES} | {"xgboost": xgboost.__version__},
     }
     requirements = Requirements.learn(fit.features, examples.columns(fit.features).matrix)
     trained_on = frozenset(examples.stays["fingerprint"])
@@ -70,20 +77,25 @@ def examples_for(
     method = find_method(settings.method, outcome)
 
     def choose(variables: Sequence[str]) -> list[Feature]:
-        allowed = settings.variables
-        return [f for f in method.features(outcome, variables) if allowed is None or f.variable in allowed]
+        return [f for f in method.features(outcome, variables) if settings.allows(f.variable)]
 
     return gather_examples(outcome, parts, choose, watchers)
 
 
-def checked_holdout(examples: Examples, seed: int) -> np.ndarray:
+def checked_holdout(examples: Examples, settings: Settings) -> np.ndarray:
     events = int(examples.labels.sum())
     if rarer_count(examples.labels) < MIN_EVENTS:
         raise InputError(
             f"{events} of the {len(examples)} eligible stays had the outcome; training needs at least "
             f"{MIN_EVENTS} with it and {MIN_EVENTS} without."
         )
-    held_out = holdout(examples.labels, examples.patients, seed)
+    match settings.split:
+        case "time":
+            held_out = latest_patients(examples.stays)
+        case "hospital":
+            held_out = whole_hospitals(examples.stays, settings.seed)
+        case _:
+            held_out = holdout(examples.labels, examples.patients, settings.seed)
     if held_out.all() or not held_out.any() or not rarer_count(examples.labels[~held_out]):
         raise InputError(
             f"The {len(examples)} eligible stays come from too few patients to hold some out; add more."
@@ -97,16 +109,34 @@ def train(
     settings: Settings,
     say: Callable[[str], None] = lambda _: None,
 ) -> Trained:
+    profiler = Profiler()
     if outcome.is_hourly:
         from ml.hourly.training import train_hourly
 
-        return train_hourly(outcome, parts, settings, say)
+        trained = train_hourly(outcome, profiler.watching(parts), settings, say)
+    else:
+        trained = _train_once(outcome, profiler.watching(parts), settings, say)
+    trained.model.card["profile"] = profiler.profile(trained.model.card["inputs"])
+    return trained
+
+
+def _train_once(
+    outcome: Outcome, parts: Iterable[Records], settings: Settings, say: Callable[[str], None]
+) -> Trained:
+    """For an outcome that is predicted once a stay."""
     outcome = outcome.under(asdict(settings))
     classic, study = ClassicScores(outcome.own_scores), StudyInputs(all_predictors(outcome.hours))
     is_study = isinstance(outcome, SepsisOneYearDeath) or settings.method in STUDY_METHODS
     say("Reading the dataset.")
-    examples = examples_for(outcome, parts, settings, [classic.watch, *([study.watch] if is_study else [])])
-    held_out, events = checked_holdout(examples, settings.seed), examples.labels.sum()
+    guard = LeakGuard()
+    watchers = [classic.watch, guard.watch, *([study.watch] if is_study else [])]
+    examples = examples_for(outcome, parts, settings, watchers)
+    held_out, events = checked_holdout(examples, settings), examples.labels.sum()
+    columns = guard.screen(examples.rows(~held_out))
+    refused = left_out(columns, [column.name for column in columns if settings.allows(column.name)])
+    if refused:
+        examples = examples.columns([f for f in examples.features if f.variable not in refused])
+        say(f"Left out, of the site's own columns: {', '.join(variable(name).label for name in refused)}.")
 
     say(f"{len(examples):,} stays qualify, with {events:,} events. Fitting on 70% of the patients.")
     trial = Trial(examples, held_out, fit_model(examples.rows(~held_out), settings), settings.seed)
@@ -114,8 +144,29 @@ def train(
     findings = report(trial, classic)
     findings["study"] = run_study(trial, study, settings, say) if is_study else None
 
+    findings["left_out"] = [{"label": variable(name).label, "reason": why} for name, why in refused.items()]
+    if warning := _group_warning(trial, settings, say):
+        findings["cautions"].append(warning)
+
     say("Refitting on every patient.")
     model = fit_model(examples, settings)
+    model.card["leak_warning"] = warning
     model.card["performance"] = findings["performance"]
     model.card["too_small"] = findings["too_small"]
-    return Trained(model, plain(findings), examples.stays.select("stay_id", "label", held_out=held_out))
+    cohort = examples.stays.select("stay_id", "label", held_out=held_out)
+    return Trained(model, plain(findings), cohort, trial.model)
+
+
+def _group_warning(trial: Trial, settings: Settings, say: Callable[[str], None]) -> str:
+    """Columns that each look harmless can still give the answer away together."""
+    standard = [f for f in trial.examples.features if not f.variable.startswith(SITE_PREFIX)]
+    if len(standard) == len(trial.examples.features) or not rarer_count(trial.test.labels):
+        return ""
+    say("Fitting again without the site's own columns, to see how much they add.")
+    try:
+        model = fit_model(trial.training.columns(standard), settings)
+        risks = probability(model.scorer.log_odds(trial.test.columns(model.features).matrix))
+    except InputError:
+        # Nothing else was measured, so all that the model knows comes from these columns.
+        risks = np.full(len(trial.test), 0.5)
+    return group_warning(*(summary(trial.test.labels, each)["auroc"] for each in (trial.risks, risks)))

@@ -12,10 +12,15 @@ from ml.models.model import RiskModel
 from ml.records import Records
 
 
-def unseen_by(model: RiskModel, examples: Examples) -> np.ndarray:
+def is_unseen(model: RiskModel, examples: Examples) -> np.ndarray:
     """Which stays are of patients that the model did not learn from."""
     seen = pl.col("fingerprint").is_in(list(model.trained_on)).any().over("patient_id")
-    unseen = examples.stays.select(~seen).to_series().to_numpy()
+    return examples.stays.select(~seen).to_series().to_numpy()
+
+
+def unseen_by(model: RiskModel, examples: Examples) -> np.ndarray:
+    """The same, where there must be some."""
+    unseen = is_unseen(model, examples)
     if not unseen.any():
         raise InputError(
             f"The model was trained on all {len(examples):,} of these stays; use other patients."
