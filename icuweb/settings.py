@@ -91,11 +91,15 @@ CELERY_BROKER_URL = env.str("ICUWEB_BROKER_URL", "") or broker.IN_DATABASE
 CELERY_BROKER_TRANSPORT_OPTIONS = broker.transport_options(CELERY_BROKER_URL, _database)
 CELERY_TASK_DEFAULT_QUEUE = "scoring"
 CELERY_TASK_ROUTES = {f"{app}.*": {"queue": "jobs"} for app in ("intake", "quality", "registry", "tables")}
+# A task's own name wins over a pattern. Fitting can take minutes, and nothing else waits behind it.
+CELERY_TASK_ROUTES |= {task: {"queue": "training"} for task in ("registry.train", "monitoring.models")}
 # In seconds. `serve` and `demo` send these themselves, starting at once.
 CELERY_BEAT_SCHEDULE = {
     "Risks fall due with the clock, as at hour 24": {"task": "bedside.tick", "schedule": 30},
     "Failed webhooks are tried again": {"task": "warning.notify", "schedule": 30},
     "Abandoned uploads are deleted": {"task": "intake.sweep", "schedule": 3600},
+    "A quiet or rescaled feed is noticed": {"task": "monitoring.feed", "schedule": 300},
+    "Models are checked against outcomes": {"task": "monitoring.models", "schedule": 3600},
 }
 CELERY_TASK_ACKS_LATE = True
 CELERY_TASK_IGNORE_RESULT = True

@@ -9,6 +9,7 @@ from apps.accounts.models import Role, User
 
 UNITS = ("Units", "quality:dashboard")
 MODELS = ("Models", "registry:models")
+MONITORING = ("Monitoring", "monitoring:overview")
 SCORE_TABLES = ("Score tables", "tables:list")
 
 PAGES = {
@@ -26,12 +27,14 @@ PAGES = {
         ("Upload", "intake:new_upload"),
         ("Feed", "feed:tokens"),
         MODELS,
+        MONITORING,
         SCORE_TABLES,
     ],
     Role.ADMINISTRATOR: [
         UNITS,
         ("Census", "bedside:overview"),
         MODELS,
+        MONITORING,
         SCORE_TABLES,
         ("Audit trail", "accounts:audit_trail"),
     ],

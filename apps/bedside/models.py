@@ -51,7 +51,7 @@ class Snapshot(models.Model):
     computed_at = models.DateTimeField()
     # Time alone changes scores: values go stale, and hour 24 arrives.
     due_at = models.DateTimeField()
-    # The primary keys of the models that were active.
+    # A digest of which models were active, and where.
     models_used = models.CharField(max_length=500)
     failed = models.BooleanField(default=False)
     is_septic = models.BooleanField(default=False)

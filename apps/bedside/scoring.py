@@ -20,6 +20,7 @@ from apps.patients.models import Stay
 from apps.patients.reading import records_of
 from apps.patients.sql import claim_until_commit
 from apps.registry.models import ModelVersion
+from apps.registry.services import digest_of
 from ml.features.asof import AsOf
 from ml.outcomes.sepsis import sepsis_recorded
 
@@ -42,14 +43,29 @@ def ward_score() -> None:
 @transaction.atomic
 def _score_some() -> bool:
     versions = list(ModelVersion.objects.active().defer("card").order_by("pk"))
-    models_used = ",".join(str(version.pk) for version in versions)
+    models_used = digest_of(str([(version.pk, version.unit_id) for version in versions]).encode())
     for due in _due(models_used):
         if claimed := claim_until_commit(
             "scoring", list(due.values_list("pk", flat=True)[: BATCH * 8]), BATCH
         ):
-            _score_safely(claimed, versions, models_used)
+            for keys, seen in _by_versions_seen(claimed, versions):
+                _score_safely(keys, seen, models_used)
             return True
     return False
+
+
+def _by_versions_seen(
+    keys: Sequence[int], active: Sequence[ModelVersion]
+) -> list[tuple[Sequence[int], Sequence[ModelVersion]]]:
+    """The stays of a unit with a model of its own are scored apart from the rest."""
+    special = {version.unit_id for version in active} - {None}
+    if not special:
+        return [(keys, active)]
+    groups: dict[int | None, list[int]] = {}
+    for key, unit in Stay.objects.filter(pk__in=keys).values_list("pk", "unit"):
+        groups.setdefault(unit if unit in special else None, []).append(key)
+    versions = ModelVersion.objects.defer("card").order_by("pk")
+    return [(some, list(versions.seen_in(unit))) for unit, some in groups.items()]
 
 
 def _due(models_used: str) -> list[QuerySet[Stay]]:

@@ -1,12 +1,22 @@
 from typing import Any
 
 from django import forms
+from django.db.models import Exists, OuterRef
 
-from apps.patients.models import Dataset
+from apps.accounts.models import Unit
+from apps.patients.models import Dataset, Stay
 from apps.registry.services import check_model_name
 from ml.errors import InputError
+from ml.learners.method import SPLITS
 from ml.learners.registry import ALL_METHODS
 from ml.outcomes.registry import OUTCOMES
+
+
+def _valid_name(name: str) -> None:
+    try:
+        check_model_name(name)
+    except InputError as error:
+        raise forms.ValidationError(str(error)) from error
 
 
 class DatasetField(forms.ModelChoiceField):
@@ -32,16 +42,44 @@ class TrainingForm(forms.Form):
         label="Keep ICU stays under 24 h",
         help_text="For the readmission outcomes. Only a model trained with such stays gives them a risk.",
     )
+    split = forms.ChoiceField(
+        choices=list(SPLITS.items()),
+        required=False,
+        label="Hold out",
+        help_text="The latest patients, or whole hospitals, are the harder test where the data allow it.",
+    )
     name = forms.CharField(
         required=False,
+        validators=[_valid_name],
         help_text="Left blank, it is named after the outcome. A name used before adds a version.",
     )
 
-    def clean_name(self) -> str:
-        name: str = self.cleaned_data["name"]
-        if name:
-            try:
-                check_model_name(name)
-            except InputError as error:
-                raise forms.ValidationError(str(error)) from error
-        return name
+    def clean_split(self) -> str:
+        return self.cleaned_data["split"] or "patient"
+
+
+class UnitField(forms.ModelChoiceField):
+    def __init__(self, label: str) -> None:
+        units = Unit.objects.filter(Exists(Stay.objects.on_ward().filter(unit=OuterRef("pk"))))
+        super().__init__(
+            units.select_related("hospital"),
+            to_field_name="uuid",
+            empty_label="Every unit",
+            required=False,
+            label=label,
+        )
+
+
+class ComparisonForm(forms.Form):
+    dataset = DatasetField()
+    unit = UnitField("Beside the model used in")
+
+
+class ProposalForm(forms.Form):
+    way = forms.CharField()
+    unit = UnitField("For")
+
+
+class ImportForm(forms.Form):
+    file = forms.FileField(label="Model file")
+    name = forms.CharField(validators=[_valid_name], help_text="What it will be called here.")

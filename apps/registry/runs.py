@@ -14,7 +14,7 @@ from django.utils import timezone
 from apps.accounts import audit
 from apps.patients.models import Dataset
 from apps.patients.sql import lock_until_commit
-from apps.registry.models import Job, TrainingRun
+from apps.registry.models import CohortCheck, Job, TrainingRun
 from apps.registry.services import check_model_name
 from ml.errors import InputError
 from ml.learners.method import Settings
@@ -35,8 +35,32 @@ def run_request(
         return under_way
     run = TrainingRun.objects.create(**request, requested_by=audit.name_of(actor))
     audit.record(actor=actor, action="training.requested", subjects=[run.uuid], detail={"name": name})
+    for column in settings.confirmed:
+        audit.record(actor=actor, action="column.confirmed", subjects=[run.uuid], detail={"column": column})
     transaction.on_commit(lambda: current_app.send_task("registry.train", args=[run.pk]))
     return run
+
+
+@transaction.atomic
+def cohort_check_request(
+    *, name: str, outcome: str, dataset: Dataset, settings: Settings, actor: audit.Actor
+) -> CohortCheck:
+    check = CohortCheck.objects.create(
+        name=name,
+        outcome=outcome,
+        dataset=dataset,
+        settings=asdict(settings),
+        requested_by=audit.name_of(actor),
+    )
+    transaction.on_commit(lambda: current_app.send_task("registry.check_cohort", args=[check.pk]))
+    return check
+
+
+@transaction.atomic
+def run_cancel(*, run: TrainingRun, actor: audit.Actor) -> None:
+    """It takes effect at once, in that nothing more is stored. The worker gives up at its next step."""
+    if unfinished(run).update(state=TrainingRun.CANCELLED, problem=f"Cancelled by {audit.name_of(actor)}."):
+        audit.record(actor=actor, action="training.cancelled", subjects=[run.uuid])
 
 
 def run_start(*, run: Job) -> bool:
@@ -58,7 +82,7 @@ def run_log(*, run: Job, message: str) -> None:
 @transaction.atomic
 def run_fail(*, run: Job, state: Job.State, problem: str) -> None:
     if unfinished(run).update(state=state, problem=problem):
-        audit.record(actor=run.requested_by, action=f"training.{state}", subjects=[run.uuid])
+        audit.record(actor=run.requested_by, action=f"{run.audit_topic}.{state}", subjects=[run.uuid])
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """Training on a stored dataset. Only workers and commands import this: it loads the learners."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from django.db import transaction
@@ -9,13 +9,17 @@ from django.db.models import Max
 from apps.accounts import audit
 from apps.patients.models import Dataset
 from apps.patients.reading import dataset_parts
+from apps.registry.approval import comparison_request
 from apps.registry.models import ModelVersion, TrainingRun
 from apps.registry.runs import failures_recorded, run_log, run_start, unfinished
 from apps.registry.services import check_model_name, model_store
+from ml.errors import InputError
 from ml.learners.method import Settings
 from ml.models.training import Trained, train
 from ml.outcomes.registry import find_outcome
 from ml.records import Records
+
+_PARTS_PER_LINE = 5
 
 Say = Callable[[str], None]
 Make = Callable[[Iterable[Records], Say], Trained]
@@ -33,14 +37,21 @@ def run_carry_out(*, run: TrainingRun, make: Make | None = None) -> None:
     """`make` is for a model that comes about some other way than by its method's training."""
     if not run_start(run=run):
         return
+
+    def say(message: str) -> None:
+        if not unfinished(run).exists():
+            raise InputError("The run was cancelled, or another worker has finished it.")
+        run_log(run=run, message=message)
+
     with failures_recorded(run):
         make = make or _training(run.outcome, Settings(**run.settings))
-        contents = _contents(run.dataset, make, lambda message: run_log(run=run, message=message))
+        contents = _contents(run.dataset, make, say)
         with transaction.atomic():
             # If two workers were given this run, only the first to finish stores its model.
             if unfinished(run).select_for_update():
                 version = model_store(name=run.name, dataset=run.dataset, actor=run.requested_by, **contents)
                 unfinished(run).update(state=TrainingRun.State.FINISHED, version=version)
+                comparison_request(version=version, dataset=run.dataset, actor=run.requested_by)
 
 
 def _training(outcome: str, settings: Settings) -> Make:
@@ -55,6 +66,20 @@ def _contents(dataset: Dataset, make: Make, say: Say) -> dict[str, Any]:
             str(uuid) for uuid in deliveries.filter(from_files=True).values_list("uuid", flat=True)
         ],
     }
-    trained = make(dataset_parts(dataset), say)
+    trained = make(_announced(dataset, say), say)
     snapshot["cohort"] = trained.cohort.to_dict(as_series=False)
-    return {"file": trained.model.to_bytes(), "report": trained.report, "snapshot": snapshot}
+    return {
+        "file": trained.model.to_bytes(),
+        "trial_file": trained.trial and trained.trial.to_bytes(),
+        "report": trained.report,
+        "snapshot": snapshot,
+    }
+
+
+def _announced(dataset: Dataset, say: Say) -> Iterator[Records]:
+    read, total = 0, dataset.stays.count()
+    for number, part in enumerate(dataset_parts(dataset), start=1):
+        yield part
+        read += part.stays.height
+        if not number % _PARTS_PER_LINE:
+            say(f"Read {read:,} of {total:,} stays.")

@@ -37,7 +37,7 @@ class Shown:
     @classmethod
     def _of_version(cls, version: ModelVersion) -> Self:
         card = version.card
-        source = _learned_from(card["stays"], version.dataset or card.get("source", ""))
+        source = _learned_from(card["stays"], version.learned_from)
         return cls(
             version.uuid,
             str(version),
@@ -45,7 +45,7 @@ class Shown:
             Table.of(load_model(version)),
             version.validation_status,
             f"{source} {card.get('credit', '')}".strip(),
-            not (version.is_starter or version.is_synthetic or card.get("too_small")),
+            not (version.is_unvalidated or version.is_synthetic or card.get("too_small")),
             version=version,
         )
 

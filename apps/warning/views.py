@@ -78,4 +78,4 @@ def measure(request: SignedInRequest, uuid: UUID) -> HttpResponse:
 
 def _unit_and_model(request: SignedInRequest, uuid: UUID) -> tuple[Unit, ModelVersion]:
     unit = get_object_or_404(request.user.units, uuid=uuid)
-    return unit, get_object_or_404(ModelVersion.objects.active(), outcome=SEPSIS_ONSET)
+    return unit, get_object_or_404(ModelVersion.objects.seen_in(unit), outcome=SEPSIS_ONSET)

@@ -7,7 +7,7 @@ from psycopg import Connection, sql
 from psycopg.conninfo import make_conninfo
 
 IN_DATABASE = "pgmq://database"  # The host is only a label: the transport options hold the address.
-QUEUES = ("scoring", "jobs")
+QUEUES = ("scoring", "jobs", "training")
 
 # A task unacknowledged for this long goes to another worker, so it must outlast any training run.
 REDELIVERY_SECONDS = 6 * 3600
@@ -38,13 +38,13 @@ def transport_options(url: str, database: Mapping[str, Any]) -> dict[str, Any]:
 
 def install(connection: Connection) -> None:
     """Create the queues unless they exist. They have their own schema, outside Django's migrations."""
-    if connection.execute("SELECT 1 FROM pg_namespace WHERE nspname = 'pgmq'").fetchone():
-        return
-    from pgmq.install import get_embedded_install_sql
-
     with connection.transaction():
-        connection.execute(get_embedded_install_sql())
-        for queue in QUEUES:
+        if not connection.execute("SELECT 1 FROM pg_namespace WHERE nspname = 'pgmq'").fetchone():
+            from pgmq.install import get_embedded_install_sql
+
+            connection.execute(get_embedded_install_sql())
+        existing = {name for (name,) in connection.execute("SELECT queue_name FROM pgmq.meta")}
+        for queue in {*QUEUES} - existing:
             connection.execute("SELECT pgmq.create(%s)", [queue])
 
 

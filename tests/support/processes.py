@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import psutil
 import pytest
@@ -32,14 +32,25 @@ class Worker:
 
 
 @pytest.fixture
-def worker(queued_tasks):
-    """A Celery worker on the test database, serving both queues."""
+def start_worker(queued_tasks):
+    """Starts a Celery worker on the test database, serving every queue."""
     command = [sys.executable, "-m", "icuweb.runtime.worker", *broker.QUEUES]
     environment = os.environ | {"ICUWEB_WARD": settings.WARD, "ICUWEB_TIME_ZONE": settings.TIME_ZONE}
-    with subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, bufsize=0) as process:
-        process.stdin.write(lifeline.GO)
-        yield Worker(process, queued_tasks)
-        process.kill()
+    with ExitStack() as stack:
+
+        def start():
+            process = subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, bufsize=0)
+            stack.enter_context(process)
+            stack.callback(process.kill)
+            process.stdin.write(lifeline.GO)
+            return Worker(process, queued_tasks)
+
+        yield start
+
+
+@pytest.fixture
+def worker(start_worker):
+    return start_worker()
 
 
 @pytest.fixture

@@ -98,7 +98,7 @@ class Board:
         for prediction in current.defer("inputs", "explanation"):
             predictions[prediction.stay_id][versions[prediction.model_id].outcome] = prediction
 
-        self.uses_starters = any(version.is_starter for version in versions.values())
+        self.uses_unvalidated = any(version.is_unvalidated for version in versions.values())
         self.beds = self._sorted([Bed(stay, predictions[stay.pk]) for stay in stays])
 
     @property

@@ -22,8 +22,8 @@ def number(value: float | str | None, decimals: int = 3) -> str:
 
 
 @register.filter
-def percent(share: float | None) -> str:
-    return wording.UNAVAILABLE if share is None else f"{share:.0%}"
+def percent(share: float | None, decimals: int = 0) -> str:
+    return wording.UNAVAILABLE if share is None else f"{share:.{decimals}%}"
 
 
 @register.filter

@@ -49,7 +49,6 @@ def table(request: SignedInRequest, uuid: UUID) -> HttpResponse:
         "grid": grid(shown.table),
         "curve": risk_curve(shown.table, evidence["observed"]),
         "may_build": request.user.role in BUILDERS,
-        "may_approve": request.user.role == Role.PHYSICIAN,
     }
     return render(request, "tables/table.html", context | evidence)
 
@@ -128,10 +127,10 @@ def _of_version(uuid: UUID) -> dict[str, Any]:
         "rivals": report.get("rivals") or report.get("scores", []),
         "judged_on": held_out
         and f"{held_out['stays']:,} {'final test' if is_finalised else 'held-out'} stays",
-        "observed": (report if is_finalised else details)["observed"],
+        "observed": (report if is_finalised else details).get("observed", []),
         "observed_in": "the final test's stays" if is_finalised else "the stays it was learned from",
         "cautions": report.get("cautions", []),
-        "notes": details["notes"],
+        "notes": details.get("notes", []),
         "changes": details.get("changes", []),
         "origin": Draft.objects.filter(final_test__version__uuid=uuid).select_related("build").first(),
     }

@@ -21,7 +21,7 @@ class Inbox:
         self.unit = next((one for one in self.units if str(one.uuid) == unit), None)
         stays = Stay.objects.visible_to(user).filter(unit__in=[self.unit] if self.unit else self.units)
 
-        self.model = ModelVersion.objects.active().filter(outcome=SEPSIS_ONSET).first()
+        self.model = ModelVersion.objects.seen_in(self.unit).filter(outcome=SEPSIS_ONSET).first()
 
         shown = Q(ended_at=None) | Q(ended_at__gte=timezone.now() - _RECENT)
         alerts = list(

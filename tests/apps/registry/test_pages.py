@@ -2,11 +2,11 @@ import pytest
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from apps.accounts.models import AuditEvent
 from apps.patients.models import Dataset
 from apps.registry.models import ModelVersion, TrainingRun
-from apps.registry.services import starters_install
+from apps.registry.services import model_activate, starters_install
 from apps.registry.training import model_train
+from ml.errors import InputError
 from ml.learners.method import Settings
 
 MARKUP = "<b>North</b> %{x}"
@@ -27,11 +27,11 @@ def train_on(make_dataset):
     return train_on
 
 
-def test_only_data_staff_train_and_only_physicians_approve(
+def test_only_data_staff_train_and_only_physicians_change_the_ward(
     train_on, physician_client, data_staff_client, administrator_client
 ):
     version = train_on()
-    for route in ("activate", "retire"):
+    for route in ("roll_back", "retire"):
         url = reverse(f"registry:{route}", args=[version.uuid])
         assert data_staff_client.post(url).status_code == administrator_client.post(url).status_code == 403
         assert physician_client.get(url).status_code == 405
@@ -39,7 +39,6 @@ def test_only_data_staff_train_and_only_physicians_approve(
         assert client.get(reverse("registry:train")).status_code == 403
         assert client.post(reverse("registry:study")).status_code == 403
         assert "too small to trust" in client.get(version.get_absolute_url()).text
-    assert "Use on the ward" not in data_staff_client.get(version.get_absolute_url()).text
     assert (
         data_staff_client.get(reverse("registry:report", args=[version.uuid])).json()
         == version.contents.report
@@ -60,10 +59,11 @@ def test_starters_say_that_they_are_not_validated_here(
 def test_a_synthetic_model_makes_no_claim_and_stays_off_a_real_ward(train_on, physician_client):
     version = train_on(name="synthetic", kind=Dataset.Kind.SYNTHETIC)
     assert "no accuracy claim" in physician_client.get(reverse("registry:models")).text
-    page = physician_client.post(reverse("registry:activate", args=[version.uuid]), follow=True).text
+    page = physician_client.post(reverse("registry:shadow", args=[version.uuid]), follow=True).text
     assert "support no claim about accuracy" in page
     assert "cannot be used for real ones" in page
-    assert not ModelVersion.objects.active().exists()
+    with pytest.raises(InputError, match="cannot be used for real ones"):
+        model_activate(version=version, actor="test")
 
 
 def test_a_reserved_name_is_refused_on_the_form(make_dataset, data_staff_client):
@@ -77,7 +77,7 @@ def test_a_reserved_name_is_refused_on_the_form(make_dataset, data_staff_client)
     assert not TrainingRun.objects.exists()
 
 
-def test_from_one_button_to_the_ward(sign_in, worker, make_dataset, data_staff, physician):
+def test_from_one_button_to_the_studys_report(sign_in, worker, make_dataset, data_staff):
     make_dataset(3, name="few")
     make_dataset(120, name="enough", unit=MARKUP)
     page = sign_in(data_staff, reverse("registry:models"))
@@ -98,19 +98,4 @@ def test_from_one_button_to_the_ward(sign_in, worker, make_dataset, data_staff, 
         expect(chart.locator(".main-svg").first).to_be_visible()
         expect(chart.locator("figcaption")).not_to_be_empty()
     expect(page.locator("#groups .ytick").last).to_have_text(f"Unit: {MARKUP}")
-
-    version = ModelVersion.objects.get(dataset__name="enough")
-    page.context.clear_cookies()
-    page = sign_in(physician, version.get_absolute_url())
-    page.on("dialog", lambda dialog: dialog.accept())
-    page.get_by_role("button", name="Use on the ward").click()
-    expect(page.get_by_role("heading", level=1)).to_contain_text("On the ward")
-    page.get_by_role("button", name="Stop using").click()
-    expect(page.get_by_role("heading", level=1)).to_contain_text("Retired")
-    trail = AuditEvent.objects.filter(subject=version.uuid).order_by("pk").values_list("actor", "action")
-    assert list(trail) == [
-        (data_staff.audit_name, "model.stored"),
-        (physician.audit_name, "model.active"),
-        (physician.audit_name, "model.retired"),
-    ]
     worker.wait()

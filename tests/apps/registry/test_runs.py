@@ -1,9 +1,19 @@
-import pytest
+from contextlib import closing
 
+import pytest
+from django.db import connection
+from django.urls import reverse
+
+from apps.accounts.models import AuditEvent
+from apps.intake.services import delivery_import
+from apps.patients.models import Dataset
 from apps.registry import tasks, training
-from apps.registry.models import ModelVersion, TrainingRun
+from apps.registry.models import CohortCheck, ModelVersion, TrainingRun
 from apps.registry.runs import run_request, run_start
 from ml.learners.method import Settings
+from tests.support.charts import source
+from tests.support.localising import OUTCOME, hospital_rows
+from tests.support.waiting import wait_until
 
 
 @pytest.fixture
@@ -67,3 +77,49 @@ def test_the_command_prints_a_summary(run_icuweb, make_dataset):
     summary = run_icuweb(*command).stdout
     assert summary.startswith("mine v1: one-year-death by score-table. Tested on too few patients")
     assert "SAPS II" in summary
+
+
+def test_a_run_cancelled_midway_stops_and_stores_nothing(request_run, data_staff_client, monkeypatch):
+    run, steps = request_run(), []
+
+    def cancel_at_first_step(*, run, message):
+        steps.append(message)
+        data_staff_client.post(reverse("registry:cancel", args=[run.uuid]))
+
+    monkeypatch.setattr(training, "run_log", cancel_at_first_step)
+    assert (carried_out(run).state, len(steps)) == (TrainingRun.CANCELLED, 1)
+    assert not ModelVersion.objects.exists()
+    assert "Cancelled by" in data_staff_client.get(run.get_absolute_url()).text
+
+
+def test_a_killed_worker_leaves_no_half_made_model_and_the_next_one_finishes(start_worker, request_run):
+    run, other = request_run(), connection.copy()
+    with closing(other), other.cursor() as cursor:
+        # The worker is held just short of storing the model's contents, with its version already written.
+        cursor.execute("BEGIN; LOCK TABLE registry_modelcontents")
+        worker = start_worker()
+        waiting = "SELECT 1 FROM pg_locks WHERE NOT granted AND relation = 'registry_modelcontents'::regclass"
+        wait_until(lambda: cursor.execute(waiting).fetchone())
+        worker.process.kill()
+        worker.process.wait()
+    assert not ModelVersion.objects.exists()
+
+    start_worker().wait()
+    run.refresh_from_db()
+    assert "Starting again" in run.log
+    assert run.version == ModelVersion.objects.get(contents__isnull=False) == ModelVersion.objects.get()
+
+
+def test_the_cohort_is_shown_before_training_and_only_ticked_columns_are_confirmed(data_staff_client):
+    dataset = Dataset.objects.create(name="past")
+    rows = hospital_rows(60, extra=lambda died, _: {f"site:{name}": (1, 1) for name in ("a", "b", "died")})
+    delivery_import(dataset=dataset, source=source(*rows), actor="test")
+    form = {"dataset": dataset.uuid, "outcome": OUTCOME, "method": "best", "check": ""}
+    url = data_staff_client.post(reverse("registry:train"), form).url
+    tasks.check_cohort(CohortCheck.objects.get().pk)
+    page = data_staff_client.get(url).text
+    assert "Too few to trust" in page
+    assert (page.count('name="confirmed"'), page.count("it is an outcome")) == (2, 1)
+    data_staff_client.post(url, {"confirmed": ["site:a"]})
+    assert TrainingRun.objects.get().settings["confirmed"] == ["site:a"]
+    assert AuditEvent.objects.get(action="column.confirmed").detail == {"column": "site:a"}

@@ -3,7 +3,8 @@ import re
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from apps.registry.models import ModelVersion
+from apps.registry.approval import proposal_make
+from apps.registry.models import Comparison, ModelVersion
 from apps.registry.services import load_model
 from apps.tables.models import Draft
 from ml.clinical.bands import Bands, Edge
@@ -44,7 +45,11 @@ def test_a_physician_builds_edits_finalises_and_puts_a_table_on_the_ward(
     expect(page.get_by_role("heading", level=1)).to_contain_text("draft 2")
     page.get_by_role("button", name="Finalise").click()
     expect(page.get_by_text("final test stays")).to_be_visible()
-    page.get_by_role("button", name="Use on the ward").click()
+    worker.wait()
+    proposal_make(comparison=Comparison.objects.get(), way="candidate", unit=None, actor="data staff")
+    page.get_by_role("link", name="Report and approval").click()
+    page.get_by_role("link", name="Comparison on").click()
+    page.get_by_role("button", name="Approve").click()
     expect(page.get_by_text("is now used on the ward")).to_be_visible()
 
     on_the_ward = ModelVersion.objects.active().get(outcome="one-year-death", is_table=True)

@@ -14,16 +14,17 @@ def take(queue):
 def test_imports_and_training_wait_in_their_own_queue(queued_tasks):
     for name in ("intake.import", "bedside.score", "registry.train"):
         current_app.send_task(name)
-    assert queued_tasks("jobs") == ["intake.import", "registry.train"]
+    assert queued_tasks("jobs") == ["intake.import"]
+    assert queued_tasks("training") == ["registry.train"]
     assert queued_tasks("scoring") == ["bedside.score"]
 
 
-def test_scheduled_tasks_exist_and_are_sent_once_when_due(queued_tasks):
+def test_scheduled_tasks_exist_and_are_sent_once_when_due(queued_tasks, settings):
     site = Site(port=0, children=[])
     site.rest(0)
     site.rest(0)
-    sent = queued_tasks("scoring") + queued_tasks("jobs")
-    assert sent == ["bedside.tick", "intake.sweep"]
+    sent = [task for queue in broker.QUEUES for task in queued_tasks(queue)]
+    assert sorted(sent) == sorted(entry["task"] for entry in settings.CELERY_BEAT_SCHEDULE.values())
     autodiscover_modules("tasks")
     assert set(sent) <= set(current_app.tasks)
 

@@ -4,13 +4,29 @@ from uuid import uuid4
 from django.db import models
 from django.urls import reverse
 
+from apps.accounts.models import Unit
 from apps.patients.models import Dataset
 from ml.errors import InputError
+from ml.models.starters import PREFIX
 
 
 class ModelVersionQuerySet(models.QuerySet["ModelVersion"]):
     def active(self) -> Self:
+        """Those that some unit sees. To know which a given unit sees, ask `seen_in`."""
         return self.filter(state=ModelVersion.State.ACTIVE)
+
+    def seen_in(self, unit: Unit | int | None) -> Self:
+        """The versions that a unit's stays see: its own where it has one, or else the whole ward's."""
+        if unit is None:
+            return self.active().filter(unit=None)
+        own = ModelVersion.objects.active().filter(
+            unit=unit, outcome=models.OuterRef("outcome"), is_table=models.OuterRef("is_table")
+        )
+        return self.active().filter(models.Q(unit=unit) | (models.Q(unit=None) & ~models.Exists(own)))
+
+    def like(self, version: "ModelVersion") -> Self:
+        """Those that compete for the same place at the bedside."""
+        return self.filter(outcome=version.outcome, is_table=version.is_table)
 
     def named(self, name: str) -> "ModelVersion":
         """The latest version with this name."""
@@ -21,10 +37,12 @@ class ModelVersionQuerySet(models.QuerySet["ModelVersion"]):
 
 
 class ModelVersion(models.Model):
-    """A trained model. Only its state ever changes; training under the same name adds a version."""
+    """A trained model. Only where it stands ever changes; training under the same name adds a version."""
 
     class State(models.TextChoices):
         CANDIDATE = "candidate"
+        # Followed on the ward's patients by monitoring, and shown for none of them.
+        SHADOW = "shadow"
         ACTIVE = "active"
         RETIRED = "retired"
 
@@ -37,8 +55,14 @@ class ModelVersion(models.Model):
     state = models.CharField(max_length=20, choices=State, default=State.CANDIDATE)
     card = models.JSONField()
     digest = models.CharField(max_length=64)
-    # Null for a starter.
+    # Null for a starter or an imported model.
     dataset = models.ForeignKey(Dataset, models.PROTECT, null=True, blank=True, related_name="model_versions")
+    recalibrates = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="+")
+    # While it is active: the only unit that sees it (null for all), and what a rollback brings back.
+    unit = models.ForeignKey(Unit, models.PROTECT, null=True, blank=True, related_name="+")
+    replaced = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
+    # The dataset of the validation that a physician approved.
+    validated_on = models.CharField(max_length=100, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     created_by = models.CharField(max_length=200)
 
@@ -49,7 +73,8 @@ class ModelVersion(models.Model):
             models.UniqueConstraint(name="model_version_is_numbered_once", fields=["name", "number"]),
             models.UniqueConstraint(
                 name="one_active_model_per_outcome",
-                fields=["outcome", "is_table"],
+                fields=["outcome", "is_table", "unit"],
+                nulls_distinct=False,
                 condition=models.Q(state="active"),
             ),
         ]
@@ -62,7 +87,17 @@ class ModelVersion(models.Model):
 
     @property
     def is_starter(self) -> bool:
-        return self.dataset_id is None
+        return self.name.startswith(PREFIX)
+
+    @property
+    def is_unvalidated(self) -> bool:
+        """It was not trained here, and no physician has approved a validation on local patients."""
+        return (self.dataset_id is None or self.recalibrates_id is not None) and not self.validated_on
+
+    @property
+    def learned_from(self) -> str:
+        is_local = self.dataset is not None and self.recalibrates_id is None
+        return str(self.dataset) if is_local else self.card.get("source") or "Another hospital's patients"
 
     @property
     def is_synthetic(self) -> bool:
@@ -70,10 +105,12 @@ class ModelVersion(models.Model):
 
     @property
     def validation_status(self) -> str:
-        if self.dataset is None:
-            return "Not validated at this site"
         if self.is_synthetic:
             return "Trained on synthetic data; not validated"
+        if self.validated_on:
+            return f"Validated at this site, on “{self.validated_on}”"
+        if self.dataset is None or self.is_unvalidated:
+            return "Not validated at this site"
         if self.card.get("too_small"):
             return f"Tested on too few patients of “{self.dataset.name}” to trust"
         return f"Tested on held-out patients of “{self.dataset.name}”"
@@ -85,63 +122,11 @@ class ModelContents(models.Model):
     version = models.OneToOneField(ModelVersion, models.CASCADE, primary_key=True, related_name="contents")
     # See `ml.models.model.RiskModel.to_bytes`.
     file = models.BinaryField()
+    # The same method fitted without the held-out patients, so that they can judge it again later.
+    trial_file = models.BinaryField(null=True)
     report = models.JSONField(default=dict)
     # What it was trained from: the cohort's `stay_id`, `label` and `held_out` columns, and the last delivery.
     snapshot = models.JSONField(default=dict)
 
     def __str__(self) -> str:
         return f"contents of {self.version}"
-
-
-class Job(models.Model):
-    """Work that someone asked for and a worker carries out. `apps.registry.runs` changes its state."""
-
-    class State(models.TextChoices):
-        WAITING = "waiting"
-        RUNNING = "running"
-        FINISHED = "finished"
-        # The data or the request would not do; `problem` says why.
-        REFUSED = "refused"
-        CRASHED = "crashed"
-
-    UNFINISHED = (State.WAITING, State.RUNNING)
-
-    uuid = models.UUIDField(default=uuid4, unique=True, editable=False)
-    state = models.CharField(max_length=20, choices=State, default=State.WAITING)
-    attempts = models.PositiveSmallIntegerField(default=0)
-    log = models.TextField(blank=True)
-    problem = models.TextField(blank=True)
-    requested_at = models.DateTimeField(auto_now_add=True)
-    requested_by = models.CharField(max_length=200)
-
-    class Meta:
-        abstract = True
-
-    @property
-    def is_unfinished(self) -> bool:
-        return self.state in self.UNFINISHED
-
-
-class TrainingRun(Job):
-    name = models.CharField(max_length=100)
-    outcome = models.CharField(max_length=100)
-    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="training_runs")
-    # The fields of `ml.learners.method.Settings`.
-    settings = models.JSONField()
-    version = models.OneToOneField(ModelVersion, models.CASCADE, null=True, blank=True, related_name="run")
-
-    class Meta:
-        ordering = ["-requested_at"]
-        constraints = [
-            models.CheckConstraint(
-                name="training_run_has_a_model_once_finished",
-                condition=models.Q(state="finished", version__isnull=False)
-                | (~models.Q(state="finished") & models.Q(version=None)),
-            )
-        ]
-
-    def __str__(self) -> str:
-        return f"training of {self.name}"
-
-    def get_absolute_url(self) -> str:
-        return reverse("registry:run", args=[self.uuid])

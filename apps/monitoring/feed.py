@@ -1,0 +1,68 @@
+"""Whether each unit's data are still arriving, and on the same scale. It reads only patients in beds."""
+
+from datetime import datetime, timedelta
+from itertools import pairwise
+from statistics import median
+
+from django.conf import settings
+from django.db.models import Count, QuerySet
+from django.utils import timezone
+
+from apps.accounts.models import Unit
+from apps.monitoring.findings import findings_update
+from apps.monitoring.models import Finding
+from apps.patients.models import Delivery, MeasurementSeries, SetAsideRow, Stay
+from apps.patients.reading import records_of
+from ml.clinical.catalogue import variable
+from ml.localising.scales import FEWEST_PATIENTS, LATELY, rescaled
+
+QUIET = timedelta(minutes=45)
+_GAPS_RECALLED = 20
+
+
+def feed_check() -> None:
+    now, beds = timezone.now(), Stay.objects.occupying_beds()
+    quiet, scales = {}, _set_aside(now)
+    for unit in Unit.objects.filter(pk__in=beds.values("unit")).select_related("hospital"):
+        stays = beds.filter(unit=unit)
+        if since := _quiet_since(stays, now):
+            quiet[str(unit.pk)] = (
+                f"No values have arrived for {unit} since {timezone.localtime(since):%d %b %H:%M}."
+            )
+            continue
+        for name, (factor, patients) in rescaled(records_of(stays).measurements, now).items():
+            scales[f"{unit.pk} {name}"] = (
+                f"{variable(name).label} in {unit} is suddenly {factor:.2g} times its earlier level, across "
+                f"{patients} patients. Check its unit in the feed; risks that read it may be wrong."
+            )
+    findings_update(kind=Finding.Kind.QUIET, found=quiet)
+    findings_update(kind=Finding.Kind.SCALE, found=scales)
+
+
+def _quiet_since(stays: QuerySet[Stay], now: datetime) -> datetime | None:
+    """A feed that always comes in hourly batches is quiet only once its next batch is overdue."""
+    deliveries = Delivery.objects.filter(
+        pk__in=MeasurementSeries.objects.filter(stay__in=stays).values("delivery")
+    )
+    times = list(deliveries.order_by("-delivered_at").values_list("delivered_at", flat=True)[:_GAPS_RECALLED])
+    times = times or [max(stays.values_list("admitted_at", flat=True), default=now)]
+    usual = median([(later - earlier).total_seconds() for later, earlier in pairwise(times)] or [0])
+    return times[0] if now - times[0] > max(QUIET, timedelta(seconds=1.5 * usual)) else None
+
+
+def _set_aside(now: datetime) -> dict[str, str]:
+    """A wrong unit often makes values impossible, so that they are never stored."""
+    rows = SetAsideRow.objects.filter(
+        delivery__dataset__kind=settings.WARD,
+        delivery__delivered_at__gt=now - LATELY,
+        delivery__withdrawn_at=None,
+        table="measurements",
+    )
+    counts = rows.exclude(name="").values_list("name").annotate(patients=Count("stay_id", distinct=True))
+    return {
+        f"set aside {name[:200]}": (
+            f"Values of “{name[:200]}” were set aside for {patients} patients within an hour. "
+            "Check its unit in the feed; the deliveries' quality reports give the reasons."
+        )
+        for name, patients in counts.filter(patients__gte=FEWEST_PATIENTS)
+    }
