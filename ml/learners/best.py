@@ -1,7 +1,8 @@
-"""The strongest calibrated, explainable model: curves and trees that follow known directions of risk."""
+"""The strongest calibrated, explainable model: a blend that follows known directions of risk, and free trees."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -10,18 +11,29 @@ from ml.arrays import Floats
 from ml.clinical.catalogue import variable
 from ml.evaluation.splits import usable_folds
 from ml.features.engine import Feature
+from ml.hourly.committee import Committee
+from ml.learners import sgb
 from ml.learners.blend import BlendLearner
 from ml.learners.logistic import BoundedLogistic
 from ml.learners.method import Fit, Settings
-from ml.learners.shapes import is_bedside
+from ml.learners.shapes import is_bedside, is_lab
 from ml.learners.unmeasured import charge_for_unmeasured
+from ml.models.blend import Blend
 from ml.models.examples import Examples
+from ml.models.trees import BoostedTrees
 from ml.outcomes.mortality import HospitalDeath
 from ml.outcomes.outcome import Outcome
 from ml.tables.inputs import FACTS, may_use, usable
 
-# It exists only where FiO2 is charted, so charting room air would change the risk. Its parts are used.
-_UNUSED = ("pf_ratio",)
+# It exists only where FiO2 is charted, so charting room air would change the risk.
+_LOCAL_ONLY = ("pf_ratio",)
+_LOCAL_STATISTICS = {
+    "pf_ratio": ("min", "max", "mean", "last"),
+    "fio2": ("mean", "min", "first"),
+    "urine_output": ("mean", "max", "variance", "slope"),
+    "weight": ("last", "change"),
+}
+_FREE_TREES = 350
 _FOLDS = 5
 # The calibration slope is drawn towards 1 with a spread of a half, which matters only for a few events.
 _SLOPE_PENALTY, _LOWEST_SLOPE = 4, 0.1
@@ -35,9 +47,10 @@ class ForOtherHospitals(Settings):
 
 
 def features(outcome: Outcome, variables: Sequence[str]) -> list[Feature]:
-    names = [n for n in variables if (may_use(n) or variable(n).group == "body") and n not in _UNUSED]
+    names = [n for n in variables if may_use(n) or variable(n).group == "body"]
     facts = [Feature(fact) for fact in (*FACTS, "sex")]
-    return facts + [feature for name in names for feature in _summaries(name, outcome.hours)]
+    portable = [f for name in names if name not in _LOCAL_ONLY for f in _summaries(name, outcome.hours)]
+    return facts + portable + [f for name in names for f in _local_summaries(name, outcome.hours)]
 
 
 def _summaries(name: str, hours: float) -> list[Feature]:
@@ -57,27 +70,55 @@ def _summaries(name: str, hours: float) -> list[Feature]:
     return [Feature(name, statistic, hours) for statistic in statistics]
 
 
+def _local_summaries(name: str, hours: float) -> list[Feature]:
+    """These carry a site's habits of charting as well as the patient's state."""
+    entry = variable(name)
+    statistics = _LOCAL_STATISTICS.get(name, ("mean",) if is_lab(entry) and entry.group != "site" else ())
+    return [Feature(name, statistic, hours) for statistic in statistics]
+
+
 def fit(examples: Examples, settings: Settings) -> Fit:
     examples, _ = usable(examples)
+    travels, hours = isinstance(settings, ForOtherHospitals), examples.outcome.hours
+    local = [f for f in examples.features if f in _local_summaries(f.variable, hours)]
+    portable = [f for f in examples.features if f not in local]
+    examples = examples.columns(portable if travels else portable + local)
+    matrix = examples.matrix
 
-    def learn(some: Examples) -> BlendLearner:
-        return BlendLearner(some.features, seed=settings.seed).fit(some.matrix, graded_labels(some))
+    def learn(some: Examples) -> Committee:
+        grades = graded_labels(some)
+        blend = BlendLearner(portable, seed=settings.seed).fit(some.matrix[:, : len(portable)], grades).blend_
+        return Committee([blend] if travels else [blend, _free_trees(some, grades, settings.seed)])
 
-    learner, matrix = learn(examples), examples.matrix
+    learned = learn(examples)
     # A fold that holds every event cannot be judged from the others, and keeps these values.
-    unseen = learner.decision_function(matrix)
+    unseen = learned.log_odds(matrix)
     for fitted, judged in usable_folds(examples.labels, examples.patients, settings.seed, _FOLDS):
-        unseen[judged] = learn(examples.rows(fitted)).decision_function(matrix[judged])
-
+        unseen[judged] = learn(examples.rows(fitted)).log_odds(matrix[judged])
     slope, intercept = _calibration(unseen, examples.labels)
-    blend = learner.blend_.calibrated(slope, intercept)
-    details = {"curves": len(blend.terms), "trees": learner.trees}
-    if isinstance(settings, ForOtherHospitals):
-        # Charges are sized on calibrated risks and move them in turn, so calibration has the last word too.
-        charged = charge_for_unmeasured(blend, examples.features, matrix)
-        unseen = slope * unseen + intercept + charged.log_odds(matrix) - blend.log_odds(matrix)
-        blend = charged.calibrated(*_calibration(unseen, examples.labels))
-    return Fit(examples.features, blend, details)
+
+    blend = cast(Blend, learned.members[0])
+    trees = blend.trees.booster.num_boosted_rounds() + (0 if travels else _FREE_TREES)
+    details = {"curves": len(blend.terms), "trees": trees}
+    if not travels:
+        return Fit(examples.features, Committee(learned.members, slope, intercept), details)
+    # Charges are sized on calibrated risks and move them in turn, so calibration has the last word too.
+    blend = blend.calibrated(slope, intercept)
+    charged = charge_for_unmeasured(blend, examples.features, matrix)
+    unseen = slope * unseen + intercept + charged.log_odds(matrix) - blend.log_odds(matrix)
+    return Fit(examples.features, charged.calibrated(*_calibration(unseen, examples.labels)), details)
+
+
+def _free_trees(examples: Examples, grades: Floats, seed: int) -> BoostedTrees:
+    """Unconstrained, and able to learn from what this site leaves unmeasured."""
+    shape = {"max_depth": 4, "max_leaves": 0, "grow_policy": "depthwise", "min_child_weight": 2, "lambda": 20}
+    sampling = {
+        "subsample": 0.7,
+        "colsample_bytree": max(0.15, min(1, 3 / len(examples.features))),
+        "max_bin": 32,
+    }
+    parameters = sgb.parameters(splits=0, rate=0.035, seed=seed) | shape | sampling
+    return sgb.grow(examples, parameters, _FREE_TREES, grades)
 
 
 def _calibration(log_odds: Floats, labels: np.ndarray) -> tuple[float, float]:

@@ -46,8 +46,12 @@ def parameters(splits: int, rate: float, seed: int) -> dict[str, Any]:
     }
 
 
-def grow(examples: Examples, parameters: dict[str, Any], trees: int) -> BoostedTrees:
-    data = xgboost.DMatrix(unrecorded_flags_as_no(examples), examples.labels, nthread=1)
+def grow(
+    examples: Examples, parameters: dict[str, Any], trees: int, targets: np.ndarray | None = None
+) -> BoostedTrees:
+    data = xgboost.DMatrix(
+        unrecorded_flags_as_no(examples), examples.labels if targets is None else targets, nthread=1
+    )
     return BoostedTrees(_route_missing(xgboost.train(parameters, data, trees), examples))
 
 

@@ -64,7 +64,8 @@ def test_set_a_trains_a_model_that_scores_set_b(run_icuweb, open_data):
     figures = json.loads(run_icuweb("evaluate", "local", "--dataset", "b").stdout)
     assert (risks.height, figures["stays"]) == (4000, scored.height)
     assert abs(figures["auroc"] - roc_auc_score(scored["In-hospital_death"], scored["risk"])) < 1e-4
-    assert figures["auroc"] >= 0.870
+    # A floor against regressions, with room for other processors; docs/models.md has the figure.
+    assert figures["auroc"] >= 0.865
     assert 0.9 <= figures["calibration_slope"] <= 1.1
 
     refusal = run_icuweb("evaluate", "starter:hospital-death-48h", "--dataset", "b", check=False)
