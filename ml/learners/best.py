@@ -1,4 +1,4 @@
-"""The strongest calibrated, explainable model: a blend that follows known directions of risk, and free trees."""
+"""The strongest calibrated, explainable model: a constrained blend, plus free trees."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
