@@ -51,9 +51,8 @@ def measure(count: int, stays: int) -> None:
     started = time.process_time()
     findings = analyse([records])
     analysis_store(analysis=dataset.analyses.create(stamp=stamp_of(dataset)), findings=findings)
-    print(
-        f"\n{count} units, {records.stays.height:,} stays: analysed in {time.process_time() - started:.0f} CPU s"
-    )
+    spent = time.process_time() - started
+    print(f"\n{count} units, {records.stays.height:,} stays: analysed in {spent:.0f} CPU s")
 
     client = Client(headers={"host": "localhost"})
     user, _ = User.objects.get_or_create(username="benchmark", role="administrator")

@@ -37,6 +37,8 @@ class SelectionForm(forms.Form):
         first, last = (month_of(day) if day else None for day in (chosen["start"], chosen["end"]))
         if (first or last) and not self.months:
             raise InputError("This dataset has no real dates, so leave the period out.")
+        if self.months and last and last >= self.months[1]:
+            last = None
         if first and last and first > last:
             raise InputError("The period ends before it starts; swap its months.")
         patients, peers = chosen["patients"] or "all", chosen["peers"] or "all"

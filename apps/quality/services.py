@@ -16,6 +16,7 @@ from apps.patients.reading import dataset_parts
 from apps.patients.sql import lock_until_commit
 from apps.quality.models import Analysis, Review, Trend
 from apps.registry.runs import failures_recorded, run_start, unfinished
+from ml.errors import InputError
 
 if TYPE_CHECKING:
     from ml.units.analysis import Findings
@@ -29,11 +30,6 @@ class Status(NamedTuple):
     latest: Analysis
     # The last to have finished, which is shown while a later one runs or if that fails.
     finished: Analysis | None
-
-    @property
-    def readable(self) -> Analysis | None:
-        """Once a dataset can no longer be analysed, its old figures rest on withdrawn data."""
-        return None if self.latest.state == Analysis.State.REFUSED else self.finished
 
 
 def stamp_of(dataset: Dataset) -> str:
@@ -66,10 +62,19 @@ def _is_due(latest: Analysis, dataset: Dataset, stamp: str, retry: bool) -> bool
 def analysis_carry_out(*, analysis: Analysis) -> None:
     from ml.units.analysis import analyse
 
-    if run_start(run=analysis):
-        with failures_recorded(analysis):
-            findings = analyse(dataset_parts(analysis.dataset), settings.TIME_ZONE)
-            analysis_store(analysis=analysis, findings=findings)
+    if not run_start(run=analysis):
+        return
+    dataset = analysis.dataset
+    # It reads the dataset as it is now, not as it was when queued.
+    unfinished(analysis).update(stamp=stamp_of(dataset), requested_at=timezone.now())
+    with failures_recorded(analysis):
+        try:
+            findings = analyse(dataset_parts(dataset), settings.TIME_ZONE)
+        except InputError:
+            # Any earlier figures must rest on data that has since been withdrawn.
+            dataset.analyses.filter(state=Analysis.State.FINISHED).delete()
+            raise
+        analysis_store(analysis=analysis, findings=findings)
 
 
 @transaction.atomic

@@ -67,9 +67,9 @@ def _with_figures(view: Callable[..., HttpResponse]) -> Callable[..., HttpRespon
             return render(request, "quality/waiting.html")
         status = analysis_ensure(dataset=chosen)
         context: dict[str, Any] = {"dataset": chosen, "datasets": datasets, "status": status}
-        if not status.readable:
+        if not status.finished:
             return render(request, "quality/waiting.html", context)
-        reader = Reader(chosen, status.readable, request.user.units.all())
+        reader = Reader(chosen, status.finished, request.user.units.all())
         form = SelectionForm(request.GET, reader=reader)
         try:
             selection = form.selection()

@@ -117,7 +117,7 @@ def _readmissions(stays: pl.DataFrame) -> dict[str, pl.Expr]:
         pl.col("ventilated"),
         pl.col("scheduled_surgical").fill_nan(0),
     ]
-    terms = {}
+    terms: dict[str, pl.Expr] = {}
     for name, horizon in _HORIZONS.items():
         followed = sent & ~too_recent(horizon)
         returned = followed & readmitted_within(horizon)

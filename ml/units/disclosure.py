@@ -57,5 +57,5 @@ def block_ends(died: Floats, groups: Integers) -> Integers:
     for end in np.flatnonzero(np.diff(groups, append=np.inf)):
         before = (deaths[ends[-1]], survivors[ends[-1]]) if ends else (0, 0)
         if min(deaths[end] - before[0], survivors[end] - before[1]) >= SMALLEST:
-            ends.append(end)
+            ends.append(int(end))
     return np.array([*ends[:-1], len(died) - 1] if ends else [], np.int64)

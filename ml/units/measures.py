@@ -39,6 +39,12 @@ def _mean(total: str, among: str, decimals: int) -> Callable[[Sums], Value]:
     return lambda sums: mean(sums[total], sums[among], decimals)
 
 
+def _core_ratio(sums: Sums) -> Value:
+    if not (sums["origin_known"] or sums["destination_known"] or sums["aim_known"]):
+        return Withheld.UNAVAILABLE
+    return _standardised("core_deaths", "core_expected", "core_known")(sums)
+
+
 def _resource_use(sums: Sums) -> Value:
     if 0 < sums["resource_survivors"] < SMALLEST:
         return Withheld.HIDDEN
@@ -98,7 +104,7 @@ MEASURES = (
     Measure(
         "smr_core", "Without transfers or palliative", MORTALITY, ".2f",
         "The ratio without those recorded as transferred between hospitals or admitted for comfort care.",
-        _standardised("core_deaths", "core_expected", "core_known"),
+        _core_ratio,
     ),
     Measure(
         "stays", "ICU stays", RESOURCES, ",.0f",

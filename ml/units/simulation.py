@@ -50,8 +50,8 @@ def simulate(units: Sequence[SimulatedUnit], *, until: datetime, days: int, seed
     age = random.normal(64 + 4 * illness, 14).clip(18, 90).round()
     scheduled, ventilated = chance(sigmoid(-1.2 - illness)), chance(sigmoid(illness - 0.5))
     signs = {
-        name: random.normal(usual + slope * illness, scatter).clip(*limits).round()
-        for name, (usual, slope, scatter, *limits) in _SIGNS.items()
+        name: random.normal(usual + slope * illness, scatter).clip(low, high).round()
+        for name, (usual, slope, scatter, low, high) in _SIGNS.items()
     }
     log_odds = (
         -2.7 + 0.03 * (age - 64) - 0.7 * scheduled + 0.5 * ventilated

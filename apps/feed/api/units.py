@@ -66,7 +66,7 @@ class Units(FeedView):
         if not (dataset := next((one for one in comparable_datasets() if one.name == name), None)):
             raise InputError("There is no such dataset with stays; check its name.")
         found = analysis_ensure(dataset=dataset)
-        if not (analysis := found.readable):
+        if not (analysis := found.finished):
             if found.latest.problem:
                 raise InputError(found.latest.problem)
             waiting = {"detail": "The figures are being worked out; ask again shortly."}

@@ -11,6 +11,7 @@ from apps.registry.report.figure import GUIDE, Figure, Plot, axis, column, error
 from ml.units.funnel import ALARM, FEWEST_EXPECTED, FEWEST_UNITS, WARNING, Funnel
 
 _COLOURS = {"high": "var(--danger)", "low": "var(--success)"}
+_HEIGHT = 290
 _MOST_LABELLED = 20
 _MOST_NAMED = 4
 _RATIO = "Deaths ÷ expected"
@@ -42,7 +43,7 @@ def _dots(entries: Sequence[Entry], x: str, y: str, own: Entry | None = None) ->
         "y": _values(entries, y),
         "mode": "markers+text",
         "text": [name if shown else "" for name, shown in zip(names, labelled, strict=True)],
-        "textposition": "top center",
+        "textposition": ["top center" if value >= 1 else "bottom center" for value in _values(entries, y)],
         "cliponaxis": False,
         "hovertext": names,
         "hovertemplate": "%{hovertext}<br>Mortality ratio %{y:.2f}<extra></extra>",
@@ -79,7 +80,7 @@ def funnel(entries: Sequence[Entry], limits: Funnel, own: Entry | None = None) -
         ]
         level = {"x": [expected[0], expected[-1]], "y": [1, 1], "showlegend": False, **GUIDE}
         data = [*lines, level, _dots(shown, "expected", "smr", own)]
-        chart = plot(data, axis("Expected deaths"), axis(_RATIO, rangemode="tozero"), height=340)
+        chart = plot(data, axis("Expected deaths"), axis(_RATIO, rangemode="tozero"), height=_HEIGHT)
     return Figure("Mortality against expected", chart, _funnel_reading(entries, len(shown), limits))
 
 
@@ -123,13 +124,13 @@ def shrunken(entries: Sequence[Entry]) -> Figure:
     }
     level = {"x": [1, 1], "y": [-1, len(shown)], **GUIDE}
     chart = rows_plot([level, dots], names, axis(f"{_RATIO}, shrunken"))
-    chart["layout"]["height"] = 340
+    chart["layout"]["height"] = max(_HEIGHT, 20 * min(len(shown), _MOST_LABELLED) + 50)
     chart["layout"]["yaxis"]["visible"] = len(shown) <= _MOST_LABELLED
     clear = sum(not low <= 1 <= high for low, high in zip(lows, highs, strict=True))
     reading = (
         "Small numbers give extreme ratios by luck, so each is drawn towards 1 by as much as chance "
-        f"explains. They are in order of name, as a ranking would be mostly noise. Of the {len(shown)} "
-        f"95% intervals, {len(shown) - clear} include 1."
+        f"explains. They are in order of name, as a ranking would be mostly noise. The lines are "
+        f"95% intervals; {len(shown) - clear} of {len(shown)} include 1."
     )
     return Figure(title, chart, reading)
 
@@ -139,7 +140,7 @@ def quadrant(entries: Sequence[Entry], own: Entry | None = None) -> Figure:
     if not shown:
         return Figure(title, {}, "Unavailable: it needs ICU discharge times and enough deaths to show.")
     points = list(zip(_values(shown, "sru"), _values(shown, "smr"), strict=True))
-    x, y = (1.25 * max(0.2, *(abs(value - 1) for value in values)) for values in zip(*points, strict=True))
+    x, y = (1.5 * max(0.15, *(abs(value - 1) for value in values)) for values in zip(*points, strict=True))
     cross = {"x": [1, 1, None, 1 - x, 1 + x], "y": [1 - y, 1 + y, None, 1, 1], **GUIDE}
     corners = [
         {"text": text, "x": at, "y": at, "xref": "paper", "yref": "paper", "showarrow": False}
@@ -149,20 +150,24 @@ def quadrant(entries: Sequence[Entry], own: Entry | None = None) -> Figure:
         [cross, _dots(shown, "sru", "smr", own)],
         axis("ICU days ÷ expected", range=[max(0, 1 - x), 1 + x]),
         axis(_RATIO, range=[max(0, 1 - y), 1 + y]),
-        height=340,
+        height=_HEIGHT,
         showlegend=False,
         annotations=corners,
     )
     reading = (
-        f"Of {len(shown)}, {sum(max(point) < 1 for point in points)} had both fewer deaths and fewer ICU "
-        f"days per survivor than expected, and {sum(min(point) > 1 for point in points)} had more of both. "
-        "A dot near the cross can change quarter by chance."
+        f"Of the {len(shown)} drawn, {sum(max(point) < 1 for point in points)} had fewer deaths and fewer "
+        f"ICU days per survivor than expected; {sum(min(point) > 1 for point in points)} had more of both. "
+        "A dot near the cross can fall either side by chance."
     )
+    if own and own in shown:
+        smr, sru = (own.row.values[key] for key in ("smr", "sru"))
+        reading = f"This unit had {smr} times the expected deaths and {sru} times the ICU days. {reading}"
     return Figure(title, chart, reading)
 
 
 def calibration(models: dict[str, Any]) -> Figure:
-    data, said = [], []
+    data: list[Plot] = []
+    said = []
     for number, (key, name) in enumerate(
         (("expected", "Case-mix model"), ("expected_classic", "SAPS II")), 1
     ):
@@ -187,7 +192,7 @@ def calibration(models: dict[str, Any]) -> Figure:
         [{"x": [0, top], "y": [0, top], "showlegend": False, **GUIDE}, *data],
         axis("Expected risk", tickformat=".0%", rangemode="tozero"),
         axis("Died", tickformat=".0%", rangemode="tozero"),
-        height=340,
+        height=_HEIGHT,
     )
     reading = (
         "For the whole dataset, with each patient's risk from a model that never saw them. Dots near the "

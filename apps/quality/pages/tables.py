@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ml.units.comparison import VERDICTS, Row
-from ml.units.disclosure import Value, Withheld
+from ml.units.disclosure import SMALLEST, Value, Withheld
 from ml.units.measures import GROUPS, MEASURES, Measure
 
 _TONES = {"high": "danger", "low": "success", "watch_high": "warning", "watch_low": "info"}
+_PLAIN_COUNTS = ("admissions", "stays", "unknown_outcomes")
 _GROUPS = {group: [measure for measure in MEASURES if measure.group == group] for group in GROUPS}
 
 Values = Mapping[str, Value]
@@ -28,7 +29,8 @@ class Verdict(NamedTuple):
 def cell(measure: Measure, values: Values) -> Cell:
     value = values.get(measure.key, Withheld.UNAVAILABLE)
     if isinstance(value, Withheld):
-        return Cell(value, style="number withheld")
+        is_small = value is Withheld.HIDDEN and measure.key in _PLAIN_COUNTS
+        return Cell(f"under {SMALLEST}" if is_small else value, style="number withheld")
     interval = f"{values['smr_low']:.2f} to {values['smr_high']:.2f}" if measure.key == "smr" else ""
     return Cell(format(value, measure.format), interval)
 

@@ -32,14 +32,14 @@ def _line(lines: Lines, values: list[float], name: str, marked: list[bool] | Non
 
 
 def _chart(data: list[Plot], y: Plot, *, legend: bool = False) -> Plot:
-    return plot(data, {"type": "date", "hoverformat": "%b %Y"}, y, height=250, showlegend=legend)
+    return plot(data, {"type": "date", "hoverformat": "%b %Y"}, y, height=230, showlegend=legend)
 
 
 def _vlad(lines: Lines) -> Figure:
     balance = lines["vlad"][-1]
     outcome = f"{abs(balance):,.0f} {'fewer' if balance > 0 else 'more'}" if balance else "as many"
     reading = (
-        f"By {month_name(lines['months'][-1])} the unit had had {outcome} deaths "
+        f"By {month_name(lines['months'][-1])} there had been {outcome} deaths "
         f"{'than' if balance else 'as'} expected. The line rises while more patients survive than expected. "
         "It wanders by chance and has no limits: use the CUSUM to tell whether a fall is real."
     )

@@ -63,6 +63,7 @@ def test_selections_narrow_the_figures_in_a_constant_number_of_queries(
 
     assert admissions(by="hospital") == {"Together": "350", "Elsewhere": "90", "General Hospital": "260"}
     assert list(admissions(peers=f"hospital-{unit.hospital_id}")) == ["Together", unit.name]
+    assert admissions(end="9999-12") == admissions()
     assert list(admissions(peers="small")) == ["Together", "Tiny"]
     chosen = Stay.objects.filter(unit=unit, age__lt=65, admitted_at__year=2024).exclude(admitted_from="ward")
     assert admissions(start="2024-01", patients="under_65")[unit.name] == str(5 * round(chosen.count() / 5))
@@ -72,7 +73,6 @@ def test_selections_narrow_the_figures_in_a_constant_number_of_queries(
         {"start": "2024-06", "end": "2024-01"},
         {"peers": "x"},
         {"quarter": "1999 Q1"},
-        {"end": "9999-12"},
     ):
         assert administrator_client.get(url("report", past, unit), bad).status_code == 400
     report = administrator_client.get(url("report", past, unit), {"quarter": "2024 Q2"})

@@ -111,7 +111,7 @@ def test_the_ratio_is_also_given_without_transfers():
 
 def test_what_the_data_cannot_support_is_unavailable():
     (unit,) = values([{"admitted_at": EPOCH, "hospital_death": n < 10} for n in range(40)])
-    for key in ("mean_days", "sru", "occupancy", "readmitted_7d", "out_of_hours", "delayed", "palliative"):
+    for key in ("mean_days", "sru", "occupancy", "readmitted_7d", "out_of_hours", "delayed", "smr_core"):
         assert unit[key] is Withheld.UNAVAILABLE
 
 
