@@ -8,7 +8,6 @@
 """
 
 import argparse
-import resource
 import runpy
 import time
 from collections.abc import Callable
@@ -16,15 +15,18 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from sklearn.metrics import roc_auc_score
 
-from ml.evaluation.splits import folds
 from ml.hourly import best, challenge
-from ml.hourly.cohort import gather_hours
+from ml.hourly.cohort import from_onset, gather_hours, labels_of
 from ml.hourly.features import compute_hourly
 from ml.hourly.grid import Grid, with_hours
 from ml.hourly.signals import MEASURED
-from ml.hourly.training import fit_hourly, judge
+from ml.hourly.training import fit_hourly, hourly_method, judge
+from ml.hourly.utility import best_threshold, utility
 from ml.learners.method import Settings
+from ml.models.examples import Examples
+from ml.models.model import probability
 from ml.outcomes.registry import SEPSIS_ONSET, find_outcome
 from ml.records import Records
 from ml.sources.files import open_files
@@ -66,26 +68,26 @@ def speed(archive: Path, script: Path) -> None:
         print(f"{name}: {rate / 1e6:.0f} M values per CPU second, {rate / next(iter(rates.values())):.1f}×")
 
 
-def accuracy(folder: Path, methods: list[str]) -> None:
-    examples, grid = gather_hours(find_outcome(SEPSIS_ONSET), read_records([folder]))
+def cross_validation(name: str, grid: Grid) -> None:
+    """Each fold's threshold is chosen on the other folds' patients."""
+    method, hours = hourly_method(name), from_onset(grid)
+    log_odds, folds = method.cross_validate(grid, method.sample(grid, 0), 0)
+    risks, alerts = probability(log_odds), np.zeros(len(hours), bool)
+    for fold in folds:
+        alerts[fold] = risks[fold] >= best_threshold(hours[~fold], risks[~fold])
+    each = ", ".join(f"{utility(hours[fold], alerts[fold]):.3f}" for fold in folds)
+    auroc = roc_auc_score(labels_of(grid), risks)
+    print(
+        f"{name}, cross-validated: utility {utility(hours, alerts):.3f} ({each}), AUROC {auroc:.3f}",
+        flush=True,
+    )
+
+
+def transfer(name: str, examples: Examples, grid: Grid) -> None:
     at_b = (examples.stays["hospital"] == "Hospital B").to_numpy()
-    splits = {
-        "Between hospitals": {"A to B": at_b, "B to A": ~at_b},
-        "Cross-validation": {
-            f"fold {n}": held for n, held in enumerate(folds(examples.labels, examples.patients, 0, 3))
-        },
-    }
-    for method in methods:
-        for kind, held_out in splits.items():
-            utilities = []
-            for name, held in held_out.items():
-                found = judge(
-                    fit_hourly(examples.rows(~held), grid.only(~held), Settings(method)), grid.only(held)
-                )
-                utilities.append(found["utility"])
-                print(f"  {name}: utility {found['utility']:.3f}, AUROC {found['auroc']:.3f}", flush=True)
-            print(f"{method}. {kind}: mean utility {np.mean(utilities):.3f}", flush=True)
-    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GB")
+    for way, held in {"A to B": at_b, "B to A": ~at_b}.items():
+        found = judge(fit_hourly(examples.rows(~held), grid.only(~held), Settings(name)), grid.only(held))
+        print(f"{name}, {way}: utility {found['utility']:.3f}, AUROC {found['auroc']:.3f}", flush=True)
 
 
 def main() -> None:
@@ -97,7 +99,10 @@ def main() -> None:
     if arguments.speed:
         speed(arguments.folder / "training_setA.tar.gz", arguments.speed)
     if arguments.accuracy:
-        accuracy(arguments.folder, arguments.accuracy)
+        examples, grid = gather_hours(find_outcome(SEPSIS_ONSET), read_records([arguments.folder]))
+        for name in arguments.accuracy:
+            cross_validation(name, grid)
+            transfer(name, examples, grid)
 
 
 if __name__ == "__main__":

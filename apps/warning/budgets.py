@@ -52,9 +52,10 @@ def budget_set(*, unit: Unit, version: ModelVersion, episodes: float, actor: aud
         unit=unit, defaults=chosen | {"model": version, "set_by": audit.name_of(actor)}
     )
     audit.record(actor=actor, action="alert_budget.set", subjects=[unit.uuid], detail=chosen)
-    Snapshot.objects.filter(stay__in=Stay.objects.occupying_beds().filter(unit=unit)).update(
-        due_at=timezone.now()
-    )
+    # A bed that a worker holds is skipped rather than waited for; it is due again within minutes anyway.
+    beds = Snapshot.objects.filter(stay__in=Stay.objects.occupying_beds().filter(unit=unit))
+    free = beds.select_for_update(skip_locked=True).values("pk")
+    Snapshot.objects.filter(pk__in=free).update(due_at=timezone.now())
     transaction.on_commit(lambda: current_app.send_task("bedside.score"), robust=True)
 
 

@@ -34,9 +34,8 @@ class Course:
     def changes(self, hour: int) -> dict[str, Any]:
         return what_changed(self.warner, self.grid, self.risks, hour)
 
-    @property
-    def has_cleared(self) -> bool:
-        return bool(len(self.risks) and is_quiet(self.risks[-QUIET_HOURS:], self.threshold).all())
+    def has_cleared_by(self, hour: int) -> bool:
+        return bool(hour and is_quiet(self.risks[:hour][-QUIET_HOURS:], self.threshold).all())
 
     @property
     def episode_began(self) -> int:
@@ -54,9 +53,11 @@ def alert_update(*, watch: Watch, course: Course, latest: Alert | None, now: dat
     if watch.risk is None or not course.on[-1]:
         return live
 
-    if latest is None or (latest.ended_at and not _is_same_episode(latest, watch, course)):
-        peak = course.episode_began + int(np.nanargmax(course.risks[course.episode_began - 1 :]))
-        return _raise(watch, course, peak, now)
+    began = course.episode_began
+    if latest is None or not _is_same_episode(latest, watch, course):
+        if live:
+            _end(live, Alert.Ending.CLEARED, now)
+        return _raise(watch, course, began + int(np.nanargmax(course.risks[began - 1 :])), now)
     if latest.ended_at:
         latest.ended_at, latest.ending = None, ""
         latest.save(update_fields=["ended_at", "ending"])
@@ -76,14 +77,15 @@ def _ending(watch: Watch, course: Course) -> Alert.Ending | None:
         return Alert.Ending.SEPTIC
     if watch.stay.has_left:
         return Alert.Ending.LEFT
-    return Alert.Ending.CLEARED if course.has_cleared else None
+    return Alert.Ending.CLEARED if course.has_cleared_by(watch.hours) else None
 
 
-def _is_same_episode(ended: Alert, watch: Watch, course: Course) -> bool:
-    """Late or corrected data can show that an episode never ended; its alert then resumes as it was."""
-    return watch.hours <= ended.hour or watch.end_of(course.episode_began) <= (
-        ended.ended_at or ended.raised_at
-    )
+def _is_same_episode(alert: Alert, watch: Watch, course: Course) -> bool:
+    """Late data can show that an ended episode went on, or that a live one cleared and another began."""
+    began = course.episode_began
+    if began <= alert.hour:
+        return True
+    return watch.end_of(began) <= alert.ended_at if alert.ended_at else not course.has_cleared_by(began - 1)
 
 
 def _raise(watch: Watch, course: Course, peak: int, now: datetime, *, is_worsening: bool = False) -> Alert:

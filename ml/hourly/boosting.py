@@ -1,5 +1,8 @@
 """What `best` and `challenge` share: a patient's state and recent course, and the trees that read them."""
 
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
 import xgboost
 
 from ml.features.engine import Feature
@@ -17,11 +20,7 @@ _COURSE = (
     ("change", 3),
 )
 _SLOW = ("fio2", "ph", "paco2", "lactate", "bun", "creatinine", "bilirubin", "glucose", "wbc", "platelets")
-# That someone asked for a test says much, whatever its result.
-ORDERED = (
-    *("added_oxygen", "blood_gases", "blood_tests", "lactate", "paco2", "wbc", "bilirubin"),
-    *("ptt", "phosphate", "etco2", "sao2", "temperature", "glucose"),
-)
+ORDERED = ("added_oxygen", "blood_gases", "blood_tests", "lactate", "paco2", "wbc", "bilirubin")
 
 # For a patient who does not change, none of these changes either, however long the stay.
 STATE = [
@@ -29,36 +28,52 @@ STATE = [
     *(Feature(name, statistic, hours) for name in _FAST for statistic, hours in _COURSE),
     *(Feature(name, "above_mean", 48) for name in _SLOW),
     *(Feature("sofa_points", "above_min", hours) for hours in (6, 24)),
-    *(Feature(name, "since", 24) for name in ORDERED),
-    *(Feature(name, "rate", hours) for name in ORDERED for hours in (8, 24)),
 ]
 
-_BINS = 32
-# The sizes below suit this many positive hours; fewer need smaller leaves to learn anything.
+_BINS, _ROUNDS = 32, 300
+# Leaf sizes are set for this many positive hours; fewer need smaller leaves to learn anything.
 _AMPLE_POSITIVES = 5000
 
 
-def boost(
-    sample: Sample, seed: int, *, rounds: int, depth: int, rate: float, leaf: float, columns: float
-) -> list[Scorer]:
-    """`leaf` is about the fewest positive hours that a leaf may rest on."""
-    weights = sample.weights / sample.weights[sample.labels].mean()
-    leaf *= min(sample.labels.sum() / _AMPLE_POSITIVES + 0.02, 1)
-    parameters = {
-        "objective": "binary:logistic",
-        "max_depth": depth,
-        "eta": rate,
-        "subsample": 0.6,
-        "colsample_bytree": columns,
-        "min_child_weight": leaf,
-        "reg_lambda": 3 * leaf,
-        "max_bin": _BINS,
-        "seed": seed,
-        "nthread": 1,
-    }
-    # Each tree sees a share of the columns, and the clock matters to nearly every tree that may read it.
-    chances = [10 if feature.variable == "hours_in_icu" else 1 for feature in sample.features]
-    rows = xgboost.QuantileDMatrix(
-        sample.matrix, sample.labels, weight=weights, feature_weights=chances, max_bin=_BINS, nthread=1
-    )
-    return [BoostedTrees(xgboost.train(parameters, rows, rounds))]
+def ordering(names: Sequence[str]) -> list[Feature]:
+    """That someone asked for a test in the last day says much, whatever its result."""
+    since = [Feature(name, "since", 24) for name in names]
+    return since + [Feature(name, "rate", hours) for name in names for hours in (8, 24)]
+
+
+@dataclass(frozen=True)
+class Boosting:
+    depth: int
+    # About the fewest positive hours that a leaf may rest on.
+    leaf: float
+    # The share of the features that each tree sees, and those so many times likelier to be among them.
+    columns: float
+    favoured: Mapping[Feature, float]
+    # Features whose rise can never lower the risk.
+    rising: Collection[Feature] = ()
+
+    def __call__(self, sample: Sample, seed: int) -> list[Scorer]:
+        leaf = self.leaf * min(sample.labels.sum() / _AMPLE_POSITIVES + 0.02, 1)
+        parameters = {
+            "objective": "binary:logistic",
+            "max_depth": self.depth,
+            "eta": 0.04,
+            "subsample": 0.6,
+            "colsample_bytree": self.columns,
+            "min_child_weight": leaf,
+            "reg_lambda": 3 * leaf,
+            "max_bin": _BINS,
+            "seed": seed,
+            "nthread": 1,
+        }
+        if self.rising:
+            parameters["monotone_constraints"] = tuple(int(f in self.rising) for f in sample.features)
+        rows = xgboost.QuantileDMatrix(
+            sample.matrix,
+            sample.labels,
+            weight=sample.weights / sample.weights[sample.labels].mean(),
+            feature_weights=[self.favoured.get(feature, 1) for feature in sample.features],
+            max_bin=_BINS,
+            nthread=1,
+        )
+        return [BoostedTrees(xgboost.train(parameters, rows, _ROUNDS))]

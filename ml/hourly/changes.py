@@ -24,11 +24,11 @@ _NAMED = (
     | {
         entry.name: entry
         for entry in (
-            Variable("pulse_pressure", "Pulse pressure", "vitals", "mmHg"),
+            Variable("pulse_pressure", "Pulse pressure", "vitals", "mmHg", normal=(30, 60)),
             Variable("sf_ratio", "SpO2/FiO2", "respiratory"),
-            Variable("sirs_points", "SIRS criteria met", "scores"),
-            Variable("news2_points", "NEWS2 points from vital signs", "scores"),
-            Variable("sofa_points", "SOFA points from blood tests, MAP and GCS", "scores"),
+            Variable("sirs_points", "SIRS criteria met", "scores", normal=(0, 0)),
+            Variable("news2_points", "NEWS2 points from vital signs", "scores", normal=(0, 0)),
+            Variable("sofa_points", "SOFA points from blood tests, MAP and GCS", "scores", normal=(0, 0)),
         )
     }
 )
@@ -50,23 +50,35 @@ def what_changed(warner: Warner, grid: Grid, risks: Floats, hour: int) -> dict[s
 
     signals, earlier = Signals(grid), lowest if has_risen else None
     raising = sorted((name for name in pushes if pushes[name] > _NOTICEABLE), key=lambda name: -pushes[name])
+    texts = {name: _in_words(name, signals[name], earlier, row) for name in raising}
+    drivers = [
+        {"variable": name, "text": text, "log_odds": pushes[name]} for name, text in texts.items() if text
+    ]
     return {
         "hour": hour,
         "since": lowest + 1 if has_risen else None,
         "risk_before": float(risks[lowest]) if has_risen else None,
-        "drivers": [
-            {"variable": name, "text": _in_words(name, signals[name], earlier, row), "log_odds": pushes[name]}
-            for name in raising[:_SHOWN]
-        ],
+        "drivers": drivers[:_SHOWN],
     }
 
 
-def _in_words(name: str, signal: Signal, earlier: int | None, row: int) -> str:
+def _in_words(name: str, signal: Signal, earlier: int | None, row: int) -> str | None:
+    """None if there is nothing for a physician to look at: it is missing, or has been normal all day."""
     if name in _COUNTED:
-        return f"{_COUNTED[name]}, {signal.sums[_LOOKS_BACK_HOURS][row]:.0f} in {_LOOKS_BACK_HOURS} h"
-    entry, value = _NAMED[name], float(signal.values[row])
+        count = signal.sums[_LOOKS_BACK_HOURS][row]
+        return f"{_COUNTED[name]}, {count:.0f} in {_LOOKS_BACK_HOURS} h" if count else None
+    entry, value = _NAMED[name], signal.values[row]
     if np.isnan(value):
-        return f"{entry.label}, not measured lately"
+        return None
+    if entry.normal and entry.normal[0] <= value <= entry.normal[1]:
+        if (highest := signal.maxima[24][row]) > entry.normal[1]:
+            return f"{entry.label}, as high as {entry.format(highest)} in the last day"
+        lowest = signal.minima[24][row]
+        return (
+            f"{entry.label}, as low as {entry.format(lowest)} in the last day"
+            if lowest < entry.normal[0]
+            else None
+        )
     if earlier is None:
         return f"{entry.label}, {entry.format(value)}"
     if np.isnan(before := float(signal.values[earlier])):

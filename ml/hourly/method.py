@@ -33,6 +33,7 @@ _PLAUSIBLE_SLOPES = (0.1, 5)
 @dataclass(frozen=True)
 class Sample:
     features: Sequence[Feature]
+    means: Mapping[str, float] | None
     matrix: Matrix
     labels: Mask
     weights: Floats
@@ -41,9 +42,8 @@ class Sample:
 
     def of_stays(self, positions: np.ndarray) -> "Sample":
         rows = np.isin(self.stays, positions)
-        return Sample(
-            self.features, self.matrix[rows], self.labels[rows], self.weights[rows], self.stays[rows]
-        )
+        columns = self.matrix, self.labels, self.weights, self.stays
+        return Sample(self.features, self.means, *(column[rows] for column in columns))
 
 
 @dataclass(frozen=True)
@@ -58,26 +58,42 @@ class HourlyMethod:
     def fit(self, grid: Grid, settings: Settings) -> Fit:
         """Calibration and the threshold come from patients that each of three inner models did not see."""
         grid = before_onset(grid) if self.for_bedside else grid
-        present = [name for name in MEASURED if not np.isnan(grid.columns[name]).all()]
-        features = [f for f in self.features if f.variable in present or f.variable not in MEASURED]
-        if "heart_rate" not in present:
-            raise InputError("The eligible stays have no heart rates; an hourly warning needs vital signs.")
-        means = _means(grid, present) if self.imputes else None
-        sample = _sample(grid, features, means, self.worth(grid), settings.seed)
-
-        unseen = np.full(len(grid.timeline), np.nan)
-        septic, patients = grid.stays["label"].to_numpy(), grid.stays["patient_id"].to_numpy()
-        for training, held in usable_folds(septic, patients, settings.seed, _FOLDS):
-            inner = Committee(self.learn(sample.of_stays(training), settings.seed))
-            scored = log_odds_of(grid.select(grid.stays[held]), inner, features, means)
-            unseen[np.isin(grid.timeline.stay, held)] = scored
-        if np.isnan(unseen).any():
-            raise InputError("The septic stays come from too few patients to choose a threshold; add more.")
-
+        sample = self.sample(grid, settings.seed)
+        unseen, _ = self.cross_validate(grid, sample, settings.seed)
         slope, intercept = _calibration(labels_of(grid), unseen)
         scorer = Committee(self.learn(sample, settings.seed), slope, intercept)
         details = self._alerting(grid, probability(slope * unseen + intercept))
-        return Fit(features, scorer, details | {"for_bedside": self.for_bedside, "means": means})
+        return Fit(
+            sample.features, scorer, details | {"for_bedside": self.for_bedside, "means": sample.means}
+        )
+
+    def sample(self, grid: Grid, seed: int) -> Sample:
+        present = [name for name in MEASURED if not np.isnan(grid.columns[name]).all()]
+        if "heart_rate" not in present:
+            raise InputError("The eligible stays have no heart rates; an hourly warning needs vital signs.")
+        features = [f for f in self.features if f.variable in present or f.variable not in MEASURED]
+        means, worth = _means(grid, present) if self.imputes else None, self.worth(grid)
+        chance = np.where(worth < 0, min(1, _MOST_NEGATIVES / max((worth < 0).sum(), 1)), worth > 0)
+        kept = np.random.default_rng(seed).random(len(worth)) < chance
+        blocks = [compute_hourly(piece, features, means)[kept[rows]] for rows, piece in grid.pieces()]
+        weights = np.abs(worth[kept]) / chance[kept]
+        return Sample(
+            features, means, np.concatenate(blocks), worth[kept] > 0, weights, grid.timeline.stay[kept]
+        )
+
+    def cross_validate(self, grid: Grid, sample: Sample, seed: int) -> tuple[Floats, list[Mask]]:
+        """Each hour's log-odds from a model that did not see its patient, and each fold's hours."""
+        septic, patients = grid.stays["label"].to_numpy(), grid.stays["patient_id"].to_numpy()
+        unseen, folds = np.full(len(grid.timeline), np.nan), []
+        for training, held in usable_folds(septic, patients, seed, _FOLDS):
+            inner = Committee(self.learn(sample.of_stays(training), seed))
+            folds.append(np.isin(grid.timeline.stay, held))
+            unseen[folds[-1]] = log_odds_of(
+                grid.select(grid.stays[held]), inner, sample.features, sample.means
+            )
+        if np.isnan(unseen).any():
+            raise InputError("The septic stays come from too few patients to choose a threshold; add more.")
+        return unseen, folds
 
     def _alerting(self, grid: Grid, risks: Floats) -> dict[str, object]:
         at_risk = before_onset(grid)
@@ -95,19 +111,6 @@ class HourlyMethod:
 
 def _means(grid: Grid, present: Sequence[str]) -> dict[str, float]:
     return dict.fromkeys(MEASURED, 0.0) | {name: float(np.nanmean(grid.columns[name])) for name in present}
-
-
-def _sample(
-    grid: Grid, features: Sequence[Feature], means: Mapping[str, float] | None, worth: Floats, seed: int
-) -> Sample:
-    chance = np.where(worth < 0, min(1, _MOST_NEGATIVES / max((worth < 0).sum(), 1)), worth > 0)
-    kept = np.random.default_rng(seed).random(len(worth)) < chance
-    matrix = np.concatenate(
-        [compute_hourly(piece, features, means)[kept[rows]] for rows, piece in grid.pieces()]
-    )
-    return Sample(
-        features, matrix, worth[kept] > 0, np.abs(worth[kept]) / chance[kept], grid.timeline.stay[kept]
-    )
 
 
 def _calibration(labels: Mask, log_odds: Floats) -> tuple[float, float]:

@@ -17,7 +17,7 @@ Figures = dict[str, Any]
 
 WINDOW_HOURS = 12
 _THRESHOLDS = 40
-_SHARES_OF_SIRS = {"episodes": 0.55, "hours_in_alert": 0.62, "others_alerted": 0.55}
+_SHARES_OF_SIRS = {"episodes": 0.58, "hours_in_alert": 0.63, "others_alerted": 0.58}
 
 
 def alert_figures(grid: Grid, on: Mask) -> Figures:

@@ -64,3 +64,13 @@ def risk_chart(watch: Watch) -> dict[str, Any]:
             + shade([risk is None for risk in risks], "var(--line)"),
         },
     }
+
+
+def sparkline(watch: Watch) -> list[str]:
+    """The last day's known stretches as points in a 48 × 16 box, with the threshold halfway up."""
+    risks = watch.risks[-24:]
+    points = [
+        None if risk is None else f"{2 * hour},{16 * watch.threshold / (watch.threshold + risk):.1f}"
+        for hour, risk in enumerate(risks, 25 - len(risks))
+    ]
+    return [" ".join(filter(None, run)) for is_known, run in groupby(points, bool) if is_known]

@@ -10,6 +10,7 @@ from apps.warning.budgets import measured, threshold_for
 from ml.hourly.text import HEADINGS, cells
 from ml.hourly.tradeoff import Figures, point_within
 
+_LABEL_SIDES = {"sirs": "top center", "qsofa": "bottom center", "news2": "bottom center"}
 _BUDGETS = (2, 5, 10, 15, 20, 30, 40, 50, 60, 80)
 
 
@@ -68,7 +69,7 @@ class TradeOffPage:
                 trace("Model", self.points, mode="lines"),
                 mark("In use", self.in_use, "var(--series-1)", "top left"),
                 *(
-                    mark(rival["label"], rival, "var(--ink-soft)", "bottom center")
+                    mark(rival["label"], rival, "var(--ink-soft)", _LABEL_SIDES[rival["key"]])
                     for rival in self.comparators
                 ),
             ],

@@ -38,18 +38,18 @@ def test_a_stable_normal_patient_never_alerts_in_ten_days(model, tests_every, ag
     ]
     hours = predicted(model, course((NORMAL, 240)) + tests, age=age)
     assert hours["risk"].count() == 240
-    assert not hours["alert"].any()
+    assert not hours["alert"].sum()
 
 
 def test_one_mildly_abnormal_result_does_not_make_a_stable_patient_alert(model):
     daily = [
         reading(n, v, hour) for hour in range(1, 241, 24) for n, v in {"hemoglobin": 11.5, "wbc": 7}.items()
     ]
-    assert not predicted(model, course((NORMAL, 240)) + daily)["alert"].any()
+    assert not predicted(model, course((NORMAL, 240)) + daily)["alert"].sum()
 
 
 def test_a_deteriorating_patient_alerts_and_is_told_why(model):
-    known = records([stay()], course((NORMAL, 20), (NORMAL | {"temperature": 39.4, "heart_rate": 125}, 6)))
+    known = records([stay()], course((NORMAL, 20), (SHOCKED, 6)))
     hours = model.predict(known)
     assert (hours["alert"][:20].sum(), hours["alert"][-1]) == (0, 1)
     changes = what_changed(
