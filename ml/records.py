@@ -15,26 +15,26 @@ PATIENTS_PER_PART = 1000
 
 STAYS = pl.Schema(
     {
-        "stay_id": pl.String,
-        "patient_id": pl.String,
-        "admission_id": pl.String,
-        "hospital": pl.String,
-        "unit": pl.String,
-        "bed": pl.String,
-        "name": pl.String,
-        "age": pl.Float64,
-        "sex": pl.String,
-        "admission_type": pl.String,
-        "admitted_from": pl.String,
+        "stay_id": pl.String(),
+        "patient_id": pl.String(),
+        "admission_id": pl.String(),
+        "hospital": pl.String(),
+        "unit": pl.String(),
+        "bed": pl.String(),
+        "name": pl.String(),
+        "age": pl.Float64(),
+        "sex": pl.String(),
+        "admission_type": pl.String(),
+        "admitted_from": pl.String(),
         "hospital_admitted_at": TIME,
         "admitted_at": TIME,
         # For sources without discharge times: the patient was in the unit at least until then.
         "present_until": TIME,
         "ready_to_leave_at": TIME,
         "discharged_at": TIME,
-        "discharged_to": pl.String,
+        "discharged_to": pl.String(),
         "hospital_discharged_at": TIME,
-        "hospital_death": pl.Boolean,
+        "hospital_death": pl.Boolean(),
         "died_at": TIME,
         # Any death up to this time would be on record, whether or not the patient died.
         "followed_until": TIME,
@@ -48,12 +48,14 @@ MEASUREMENTS = pl.Schema(
         "variable": pl.Categorical(),
         "time": TIME,
         "available_at": TIME,
-        "value": pl.Float64,
+        "value": pl.Float64(),
     }
 )
 
 # Codes are upper-case text without dots. One with no time is known only after discharge.
-DIAGNOSES = pl.Schema({"stay_id": pl.String, "system": pl.String, "code": pl.String, "recorded_at": TIME})
+DIAGNOSES = pl.Schema(
+    {"stay_id": pl.String(), "system": pl.String(), "code": pl.String(), "recorded_at": TIME}
+)
 
 
 def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:

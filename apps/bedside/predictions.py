@@ -28,7 +28,8 @@ def predictions_update(
     ).defer("explanation")
     previous = {(p.stay_id, p.model_id): p for p in stored}
     landmarks: dict[int, AsOf] = {}
-    kept, added = [], []
+    kept: list[Prediction] = []
+    added: list[Prediction] = []
     for version in (version for version in versions if version.outcome in LANDMARKS):
         hours = find_outcome(version.outcome).hours
         if hours not in landmarks:

@@ -100,7 +100,7 @@ def delivery_import(
     if key and (earlier := dataset.deliveries.filter(key=key, withdrawn_at=None).first()):
         return Receipt(earlier, repeated=True)
 
-    stays = dataset.stays.all()
+    stays: QuerySet[Stay] = dataset.stays.all()
     if in_memory:
         stays = with_relatives(dataset, in_memory.named("stay_id"), in_memory.named("patient_id"))
     with extract(source, statements_about(stays), progress) as contents:
@@ -163,7 +163,7 @@ def _content_key(files: Sequence[SourceFile], mapping: dict[str, Any] | None) ->
     for file in files:
         with file.open_stored() as stream:
             # In some formats the file's own name is the stay's identifier.
-            digests.append(file.stem + hashlib.file_digest(stream, "sha256").hexdigest())  # type: ignore[arg-type]
+            digests.append(file.stem + hashlib.file_digest(stream, "sha256").hexdigest())  # type: ignore[call-overload]
     return hashlib.sha256(json.dumps([sorted(digests), mapping], sort_keys=True).encode()).hexdigest()
 
 

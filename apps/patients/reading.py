@@ -27,7 +27,7 @@ _PATHS = {
 
 def stays_frame(stays: QuerySet[Stay]) -> pl.DataFrame:
     """STAYS rows with each one's primary key, `pk`."""
-    frame = frame_of(stays.order_by("source_id"), _PATHS, pl.Schema({**STAYS, "pk": pl.Int64}))
+    frame = frame_of(stays.order_by("source_id"), _PATHS, pl.Schema({**STAYS, "pk": pl.Int64()}))
     return frame.with_columns(pl.col(pl.String).replace("", None))
 
 

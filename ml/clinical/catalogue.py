@@ -5,7 +5,7 @@ import re
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from ml.clinical.units import unit_key
 
@@ -91,7 +91,9 @@ def _load() -> dict[str, Variable]:
     entries = tomllib.loads(Path(__file__).with_name("variables.toml").read_text(encoding="utf-8"))
     variables = {}
     for name, entry in entries.items():
-        frozen = {key: tuple(value) if isinstance(value, list) else value for key, value in entry.items()}
+        frozen: dict[str, Any] = {
+            key: tuple(value) if isinstance(value, list) else value for key, value in entry.items()
+        }
         variables[name] = Variable(name=name, **frozen)
     return variables
 

@@ -55,7 +55,7 @@ def measured(features: Sequence[Feature], matrix: Matrix) -> dict[str, np.ndarra
     """For each variable, the rows in which any of its features has a value."""
     has_value = ~np.isnan(matrix)
     return {
-        name: has_value[:, columns].any(axis=1) for name, columns in columns_by_variable(features).items()
+        name: np.any(has_value[:, columns], axis=1) for name, columns in columns_by_variable(features).items()
     }
 
 

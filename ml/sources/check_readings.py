@@ -73,7 +73,7 @@ def _written_numbers(rows: pl.DataFrame) -> Floats:
     worded = np.flatnonzero((rows["value"].is_null() & rows["text"].is_not_null()).to_numpy())
     if len(worded):
         texts = rows[worded]
-        words = {}
+        words: dict[str, float] = {}
         for name in texts["variable"].unique():
             entry = variable(name)
             meanings = _YES_NO if entry.kind == "flag" else {word: n for n, word in enumerate(entry.levels)}

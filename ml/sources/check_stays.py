@@ -11,7 +11,7 @@ from ml.sources.checks import first_problem
 from ml.sources.source import STAY_ROWS
 
 # What deliveries said about stays; a higher `delivery` is a later one.
-STATEMENTS = pl.Schema({**STAYS, "delivery": pl.Int64})
+STATEMENTS = pl.Schema({**STAYS, "delivery": pl.Int64()})
 
 DEFAULT_HOSPITAL = "Our hospital"
 DEFAULT_UNIT = "ICU"

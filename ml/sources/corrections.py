@@ -5,9 +5,9 @@ import polars as pl
 from ml.records import MEASUREMENTS
 
 # As delivered: a NaN value retracts what an earlier delivery said.
-DELIVERED = pl.Schema({**MEASUREMENTS, "measurement_id": pl.String})
+DELIVERED = pl.Schema({**MEASUREMENTS, "measurement_id": pl.String()})
 # A higher `delivery` is a later one.
-VERSIONED = pl.Schema({**DELIVERED, "delivery": pl.Int64})
+VERSIONED = pl.Schema({**DELIVERED, "delivery": pl.Int64()})
 
 
 def current_values(rows: pl.DataFrame) -> pl.DataFrame:

@@ -18,7 +18,7 @@ _CODES = pl.read_csv(Path(__file__).parent / "codes" / "physionet2012.csv")
 _RECORD_HEADER = re.compile(rb'\W*time\W+parameter\W+value"?\s', re.IGNORECASE)
 _OUTCOMES_HEADER = re.compile(rb"\W*recordid\b.*\bin-hospital_death\b", re.IGNORECASE)
 _SERIES = pl.Schema(
-    {"Hours": pl.Int64, "Minutes": pl.Int64, "Parameter": pl.Categorical(), "Value": pl.Float64}
+    {"Hours": pl.Int64(), "Minutes": pl.Int64(), "Parameter": pl.Categorical(), "Value": pl.Float64()}
 )
 _EXTRA_CELL = re.compile(rb"(?:[,:].*){4}")
 _DESCRIPTORS = ("RecordID", "Age", "Gender", "ICUType")

@@ -14,7 +14,7 @@ from ml.sources.files import SourceFile
 EPOCH = datetime(2000, 1, 1, tzinfo=UTC)
 
 # Where a row came from, and the reader's reason if it could not make sense of it.
-PROVENANCE = {"file": pl.String, "line": pl.Int64, "problem": pl.String}
+PROVENANCE = {"file": pl.String(), "line": pl.Int64(), "problem": pl.String()}
 
 STAY_ROWS = pl.Schema({**STAYS, **PROVENANCE})
 DIAGNOSIS_ROWS = pl.Schema({**DIAGNOSES, **PROVENANCE})
@@ -22,18 +22,18 @@ DIAGNOSIS_ROWS = pl.Schema({**DIAGNOSES, **PROVENANCE})
 # One row per value: a line of a long table, or a filled cell of a wide one.
 READINGS = pl.Schema(
     {
-        "stay_id": pl.String,
+        "stay_id": pl.String(),
         "time": TIME,
         "available_at": TIME,
         # The catalogue name or `site:` name; null when the source's own name maps to nothing.
-        "variable": pl.String,
-        "source_name": pl.String,
+        "variable": pl.String(),
+        "source_name": pl.String(),
         # A number, or failing that the text: `<0.1`, `yes`, `comfort care`.
-        "value": pl.Float64,
-        "text": pl.String,
-        "unit": pl.String,
-        "measurement_id": pl.String,
-        "retracted": pl.Boolean,
+        "value": pl.Float64(),
+        "text": pl.String(),
+        "unit": pl.String(),
+        "measurement_id": pl.String(),
+        "retracted": pl.Boolean(),
         **PROVENANCE,
     }
 )
