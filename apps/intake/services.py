@@ -17,6 +17,7 @@ from apps.accounts import audit
 from apps.intake.models import SavedMapping
 from apps.intake.storing import contents_write, stays_rescore
 from apps.patients.models import Dataset, Delivery, Stay
+from apps.patients.models.dataset import SYNTHETIC_HISTORY
 from apps.patients.sql import lock_until_commit
 from apps.patients.stays import (
     orphans_delete,
@@ -43,7 +44,7 @@ class Receipt(NamedTuple):
 def dataset_ensure(*, name: str) -> Dataset:
     """The dataset that files may be imported into under this name, created if it is new."""
     name = name.strip()
-    if name in (Dataset.Kind.SYNTHETIC, Dataset.Kind.REPLAY):
+    if name in (Dataset.Kind.SYNTHETIC, Dataset.Kind.REPLAY, SYNTHETIC_HISTORY):
         raise InputError(f"'{name}' is the demo's own dataset; choose another name.")
     try:
         Dataset(name=name).clean_fields()
@@ -78,6 +79,7 @@ def files_import(
             "unused_files": unused[:_LISTED_FILES],
             "unused_file_count": len(unused),
             "mapping": mapping,
+            "confirmed_columns": getattr(source, "confirmed_columns", []),
         }
         delivery.save(update_fields=["report"])
     return Receipt(delivery, repeated)

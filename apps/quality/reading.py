@@ -11,6 +11,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from apps.accounts.models import Unit
 from apps.patients.models import Dataset, Delivery
+from apps.patients.models.dataset import SYNTHETIC_HISTORY
 from apps.quality.models import Analysis
 from ml.units.comparison import Comparison, Place, Row, compare
 from ml.units.selection import Selection
@@ -20,6 +21,7 @@ def comparable_datasets() -> QuerySet[Dataset]:
     """Today's ward and every imported dataset, with the real ward first and then the newest."""
     return (
         Dataset.objects.filter(Q(kind=settings.WARD) | Q(kind=Dataset.Kind.HISTORICAL))
+        .exclude(name__in=[SYNTHETIC_HISTORY] if settings.WARD == Dataset.Kind.LIVE else [])
         .filter(Exists(Delivery.objects.filter(dataset=OuterRef("pk"), withdrawn_at=None)))
         .alias(is_live=Q(kind=Dataset.Kind.LIVE), is_imported=Q(kind=Dataset.Kind.HISTORICAL))
         .order_by("-is_live", "-is_imported", "-created_at")

@@ -9,6 +9,7 @@ import polars as pl
 
 from apps.intake.services import delivery_import
 from apps.patients.models import Dataset
+from apps.patients.models.dataset import SYNTHETIC_HISTORY
 from apps.quality.services import analysis_ensure
 from icuweb.demo.course import CARDIAC_SURGERY, CORONARY, HOSPITAL, MEDICAL, SURGICAL
 from icuweb.demo.news import UNITS_OF_MEASURE
@@ -16,7 +17,6 @@ from icuweb.demo.ward import ACTOR
 from ml.sources.source import FrameSource
 from ml.units.simulation import SimulatedUnit, simulate
 
-NAME = "Synthetic history"
 UNITS = (
     SimulatedUnit(HOSPITAL, MEDICAL, 900, illness=0.7),
     SimulatedUnit(HOSPITAL, SURGICAL, 800, illness=0.1, odds=3, odds_from=0.45),
@@ -34,10 +34,10 @@ UNITS = (
 
 
 def history_ensure(now: datetime) -> None:
-    dataset, _ = Dataset.objects.get_or_create(name=NAME)
+    dataset, _ = Dataset.objects.get_or_create(name=SYNTHETIC_HISTORY)
     if not dataset.deliveries.exists():
         records = simulate(UNITS, until=now, days=730, seed=0)
         unit = pl.col("variable").cast(pl.String).replace_strict(UNITS_OF_MEASURE)
         source = FrameSource("Simulator", records.stays, [records.measurements.with_columns(unit=unit)])
-        delivery_import(dataset=dataset, source=source, actor=ACTOR, key=NAME)
+        delivery_import(dataset=dataset, source=source, actor=ACTOR, key=SYNTHETIC_HISTORY)
     analysis_ensure(dataset=dataset)

@@ -6,6 +6,8 @@ from django.db import models
 from ml.errors import InputError
 
 _WARD_KINDS = ("live", "synthetic", "replay")
+# The demo's past, which is historical in that it feeds no ward.
+SYNTHETIC_HISTORY = "Synthetic history"
 
 
 class DatasetQuerySet(models.QuerySet["Dataset"]):
@@ -51,7 +53,11 @@ class Dataset(models.Model):
 
     @property
     def is_demo(self) -> bool:
-        return self.kind in (self.Kind.SYNTHETIC, self.Kind.REPLAY)
+        return self.is_synthetic or self.kind == self.Kind.REPLAY
+
+    @property
+    def is_synthetic(self) -> bool:
+        return self.kind == self.Kind.SYNTHETIC or self.name == SYNTHETIC_HISTORY
 
 
 class Delivery(models.Model):

@@ -13,7 +13,7 @@ from apps.intake.services import delivery_import, delivery_withdraw
 from apps.patients.models import Dataset, Stay
 from apps.quality.models import Analysis
 from apps.quality.services import analysis_ensure
-from icuweb.demo.history import NAME, history_ensure
+from icuweb.demo.history import history_ensure
 from tests.apps.quality.conftest import HOSTILE
 from tests.support.charts import source, stay
 
@@ -138,10 +138,12 @@ def test_a_busy_ward_is_analysed_at_most_hourly(send):
     assert analysis_ensure(dataset=ward).latest.is_unfinished
 
 
-def test_the_demo_has_history_for_every_chart(analyse, unit, administrator_client):
-    assert "Nothing to compare yet" in administrator_client.get(reverse("quality:dashboard")).text
+def test_the_demo_has_history_for_every_chart(analyse, administrator_client, settings):
     history_ensure(timezone.now())
-    history = analyse(Dataset.objects.get(name=NAME))
+    history = analyse(Dataset.objects.get())
+    assert (history.is_synthetic, history.is_demo) == (True, True)
+    assert "Nothing to compare yet" in administrator_client.get(reverse("quality:dashboard")).text
+    settings.WARD = "synthetic"
     assert not Stay.objects.exclude(unscored_since=None).exists()
     assert all(f.plot for f in administrator_client.get(reverse("quality:dashboard")).context["figures"])
     page = administrator_client.get(url("unit", history, Unit.objects.get(name="Surgical ICU")))
