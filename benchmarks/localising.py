@@ -18,6 +18,7 @@ from ml.models.training import train
 from ml.outcomes.registry import find_outcome
 from ml.records import PATIENTS_PER_PART
 from ml.sources.reading import read_records
+from ml.sources.tabular.mapping import VariableMapping
 
 ROOT = Path(__file__).resolve().parents[1]
 OPEN_DATA = Path(os.environ.get("ICUWEB_OPEN_DATA", ROOT.parent / "shared" / "data"))
@@ -42,13 +43,14 @@ def every_column_kept(path: Path) -> dict:
 
 def support2(folder: Path, _: int) -> None:
     path, outcome = folder / "support2" / "support2.csv.gz", find_outcome("one-year-death")
-    parts = list(read_records([path], every_column_kept(path)))
+    mapping = every_column_kept(path)
+    parts = list(read_records([path], mapping))
     columns = preview(outcome, parts, Settings())["columns"]
     print(*(f"{c['label']}: {c['barred']}" for c in columns if c["barred"]), sep="\n")
     everything = [column["name"] for column in columns]
-    late = (*OBVIOUS_OUTCOMES, *LATER, *OPINIONS)
-    honest = [name for name in everything if name.removeprefix("site:").split("=")[0] not in late]
-    for title, confirmed in (("none", []), ("those known in time", honest), ("all", everything)):
+    rules = map(VariableMapping.model_validate, mapping["tables"][0]["variables"])
+    default = [name for rule in rules if rule.confirmed for name in rule.variables]
+    for title, confirmed in (("as the mapping does", default), ("none", []), ("all", everything)):
         card = train(outcome, parts, Settings(confirmed=confirmed)).model.card
         print(
             f"Confirming {title}: AUROC {card['performance']['auroc']:.3f}. {card['leak_warning']}",

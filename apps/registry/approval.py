@@ -70,7 +70,7 @@ def proposal_decline(*, proposal: Proposal, actor: audit.Actor) -> None:
 def _check(comparison: Comparison, way: str, version: ModelVersion, unit: Unit | None) -> None:
     """The gate. It is passed twice, because the ward can change between proposal and approval."""
     check_fit_for_ward(version)
-    if comparison.dataset.kind == Dataset.Kind.SYNTHETIC != settings.WARD:
+    if comparison.dataset.is_synthetic and settings.WARD != Dataset.Kind.SYNTHETIC:
         raise InputError("A comparison on synthetic patients says nothing about real ones.")
     if barriers := comparison.ways[way]["barriers"] or _barriers_elsewhere(comparison, version):
         raise InputError(f"{version} cannot be used on the ward. {' '.join(barriers)}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from celery import current_app
@@ -21,6 +21,13 @@ from ml.learners.method import Settings
 
 # A run that stops its worker twice, say by running out of memory, would do so for ever.
 _MOST_ATTEMPTS = 2
+
+
+def with_mapped_columns(settings: Settings, dataset: Dataset) -> Settings:
+    """The settings, with the site's own columns that the dataset's mappings confirm."""
+    deliveries = dataset.deliveries.filter(from_files=True, withdrawn_at=None)
+    lists = deliveries.values_list("report__confirmed_columns", flat=True)
+    return replace(settings, confirmed=sorted({*settings.confirmed}.union(*filter(None, lists))))
 
 
 @transaction.atomic

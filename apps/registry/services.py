@@ -134,8 +134,9 @@ def starters_install() -> None:
     lock_until_commit("models")
     if settings.WARD != Dataset.Kind.SYNTHETIC:
         # The demo and a real ward can share a database.
-        for trial in ModelVersion.objects.active().filter(dataset__kind=Dataset.Kind.SYNTHETIC):
-            _set_state(trial, ModelVersion.State.RETIRED, _INSTALLER)
+        for trial in ModelVersion.objects.active().select_related("dataset"):
+            if trial.is_synthetic:
+                _set_state(trial, ModelVersion.State.RETIRED, _INSTALLER)
     for name, path in starter_files().items():
         file = path.read_bytes()
         version = ModelVersion.objects.filter(name=name, digest=digest_of(file)).first()

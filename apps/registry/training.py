@@ -11,7 +11,7 @@ from apps.patients.models import Dataset
 from apps.patients.reading import dataset_parts
 from apps.registry.approval import comparison_request
 from apps.registry.models import ModelVersion, TrainingRun
-from apps.registry.runs import failures_recorded, run_log, run_start, unfinished
+from apps.registry.runs import failures_recorded, run_log, run_start, unfinished, with_mapped_columns
 from apps.registry.services import check_model_name, model_store
 from ml.errors import InputError
 from ml.learners.method import Settings
@@ -29,7 +29,7 @@ def model_train(
     *, name: str, outcome: str, dataset: Dataset, settings: Settings, actor: audit.Actor, say: Say
 ) -> ModelVersion:
     check_model_name(name)
-    contents = _contents(dataset, _training(outcome, settings), say)
+    contents = _contents(dataset, _training(outcome, with_mapped_columns(settings, dataset)), say)
     return model_store(name=name, dataset=dataset, actor=actor, **contents)
 
 

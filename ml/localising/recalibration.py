@@ -27,7 +27,7 @@ def recalibrated(model: RiskModel, slope: float, intercept: float) -> RiskModel:
         scorer = scorer.calibrated(slope, intercept)
     else:
         scorer = replace(scorer, slope=slope * scorer.slope, intercept=slope * scorer.intercept + intercept)
-    card = deepcopy(model.card) | {"recalibration": {"slope": slope, "intercept": intercept}}
+    card: dict[str, Any] = deepcopy(model.card) | {"recalibration": {"slope": slope, "intercept": intercept}}
     if model.target.is_hourly:
         # Thresholds move with the risks, so the same hours alert.
         for point in (card["details"], *card["details"]["curve"]):

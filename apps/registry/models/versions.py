@@ -101,7 +101,7 @@ class ModelVersion(models.Model):
 
     @property
     def is_synthetic(self) -> bool:
-        return self.dataset is not None and self.dataset.kind == Dataset.Kind.SYNTHETIC
+        return self.dataset is not None and self.dataset.is_synthetic
 
     @property
     def validation_status(self) -> str:

@@ -21,7 +21,7 @@ def export(request: SignedInRequest, uuid: UUID) -> HttpResponse:
     version = get_object_or_404(ModelVersion, uuid=uuid)
     with reported(request):
         content = model_export(version=version, actor=request.user)
-        headers = {"Content-Disposition": f'attachment; filename="{slugify(version)}.icuweb-model"'}
+        headers = {"Content-Disposition": f'attachment; filename="{slugify(str(version))}.icuweb-model"'}
         return HttpResponse(content, content_type="application/octet-stream", headers=headers)
     return redirect(version)
 

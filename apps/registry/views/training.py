@@ -11,7 +11,7 @@ from apps.accounts.models import Role
 from apps.patients.models import Dataset
 from apps.registry.forms import StudyForm, TrainingForm
 from apps.registry.models import CohortCheck, TrainingRun
-from apps.registry.runs import cohort_check_request, run_cancel, run_request
+from apps.registry.runs import cohort_check_request, run_cancel, run_request, with_mapped_columns
 from ml.learners.method import Settings
 from ml.outcomes.registry import SEPSIS_DEATH
 
@@ -22,6 +22,7 @@ def train(request: SignedInRequest) -> HttpResponse:
     if form.is_valid():
         chosen = form.cleaned_data
         settings = Settings(chosen["method"], short_stays=chosen["short_stays"], split=chosen["split"])
+        settings = with_mapped_columns(settings, chosen["dataset"])
         start = cohort_check_request if "check" in request.POST else run_request
         name, outcome = chosen["name"] or chosen["outcome"], chosen["outcome"]
         return redirect(
@@ -37,7 +38,8 @@ def train(request: SignedInRequest) -> HttpResponse:
 def study(request: SignedInRequest) -> HttpResponse:
     form = StudyForm(request.POST)
     if form.is_valid():
-        return _start(request, SEPSIS_DEATH, SEPSIS_DEATH, form.cleaned_data["dataset"], Settings())
+        dataset = form.cleaned_data["dataset"]
+        return _start(request, SEPSIS_DEATH, SEPSIS_DEATH, dataset, with_mapped_columns(Settings(), dataset))
     return _forms(request, TrainingForm(), form)
 
 

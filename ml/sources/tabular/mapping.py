@@ -73,6 +73,12 @@ class VariableMapping(_Strict):
     # Which number of a cell such as 120/80.
     part: Literal[1, 2] | None = None
     known_at: Literal["row_time"] | Hour | None = None
+    # For a site variable: the mapping's author vouches for `known_at`, so training may read it unasked.
+    confirmed: bool = False
+
+    @property
+    def variables(self) -> list[str]:
+        return [f"{self.variable}={category[:60]}" for category in self.categories] or [self.variable or ""]
 
     @property
     def is_site(self) -> bool:

@@ -94,10 +94,8 @@ def _placed(cells: Cells, stays: pl.DataFrame) -> pl.DataFrame:
 
 def _each_category(rule: VariableMapping) -> list[VariableMapping]:
     return [
-        rule.model_copy(
-            update={"variable": f"{rule.variable}={category[:60]}", "values": {category: 1}, "otherwise": 0}
-        )
-        for category in rule.categories
+        rule.model_copy(update={"variable": name, "values": {category: 1}, "otherwise": 0})
+        for category, name in zip(rule.categories, rule.variables, strict=False)
     ] or [rule]
 
 

@@ -47,6 +47,11 @@ class TabularSource:
         self._unused_sheets = [table for table in unused if id(table.file) in used]
         self._known = STAYS.to_frame()
 
+    @property
+    def confirmed_columns(self) -> list[str]:
+        rules = (rule for group in self._groups for rule in group.mapping.variables)
+        return sorted({name for rule in rules if rule.is_site and rule.confirmed for name in rule.variables})
+
     def relate_to(self, known: pl.DataFrame) -> None:
         for group in self._groups:
             _refuse_mistaken_identifier(group, known)

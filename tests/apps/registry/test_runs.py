@@ -5,12 +5,13 @@ from django.db import connection
 from django.urls import reverse
 
 from apps.accounts.models import AuditEvent
-from apps.intake.services import delivery_import
+from apps.intake.services import delivery_import, files_import
 from apps.patients.models import Dataset
 from apps.registry import tasks, training
 from apps.registry.models import CohortCheck, ModelVersion, TrainingRun
-from apps.registry.runs import run_request, run_start
+from apps.registry.runs import run_request, run_start, with_mapped_columns
 from ml.learners.method import Settings
+from ml.sources.files import open_files
 from tests.support.charts import source
 from tests.support.localising import OUTCOME, hospital_rows
 from tests.support.waiting import wait_until
@@ -123,3 +124,24 @@ def test_the_cohort_is_shown_before_training_and_only_ticked_columns_are_confirm
     data_staff_client.post(url, {"confirmed": ["site:a"]})
     assert TrainingRun.objects.get().settings["confirmed"] == ["site:a"]
     assert AuditEvent.objects.get(action="column.confirmed").detail == {"column": "site:a"}
+
+
+@pytest.mark.parametrize("is_confirmed", [True, False])
+def test_a_mapping_confirms_only_the_columns_that_say_so(db, tmp_path, is_confirmed):
+    (tmp_path / "stays.csv").write_text("id,cfs,ward,note\n1,3,a,4\n")
+    rules = [
+        {"source": "cfs", "variable": "site:CFS", "known_at": 0, "confirmed": is_confirmed},
+        {"source": "ward", "variable": "site:Ward", "known_at": 0, "categories": ["a"], "confirmed": True},
+        {"source": "note", "variable": "site:Note", "known_at": 0},
+    ]
+    table = {
+        "layout": "stays",
+        "header": ["id", "cfs", "ward", "note"],
+        "hour": 24,
+        "fields": {"stay_id": "id"},
+    }
+    with open_files([tmp_path]) as files:
+        mapping = {"version": 1, "name": "ours", "tables": [table | {"variables": rules}]}
+        dataset = files_import(dataset_name="d", files=files, mapping=mapping, actor="test").delivery.dataset
+    assert with_mapped_columns(Settings(), dataset).confirmed == ["site:CFS"] * is_confirmed + ["site:Ward=a"]
+    assert "site:Ward=a" in dataset.stays.values_list("series__variable", flat=True)
