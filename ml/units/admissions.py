@@ -57,14 +57,19 @@ def with_expected(stays: pl.DataFrame) -> pl.DataFrame:
             f"Comparing units needs at least {FEWEST_OUTCOMES} hospital deaths and {FEWEST_OUTCOMES} "
             "survivors; add stays with hospital_death filled in."
         )
-    graded = [name for name in GRADED if stays[name].is_not_nan().any()]
-    inputs = [*graded, *(name for name in CONDITIONS if stays[name].sum()), *EITHER_WAY]
-    curves = rising_curves(graded=len(graded), either_way=len(EITHER_WAY))
+    curves, inputs = case_mix_model(stays)
     points = [pl.col("saps2") / 10, pl.col("saps2").log1p().alias("log_saps2")]
     return stays.with_columns(
         expected=risks(stays, COUNTED, curves, list(map(pl.col, inputs)), pl.col("died")),
         expected_classic=risks(stays, COUNTED, logistic, points, pl.col("died")),
     )
+
+
+def case_mix_model(stays: pl.DataFrame) -> tuple[Learner, list[str]]:
+    """The learner and its columns, which are those that these stays have."""
+    graded = [name for name in GRADED if stays[name].is_not_nan().any()]
+    inputs = [*graded, *(name for name in CONDITIONS if stays[name].sum()), *EITHER_WAY]
+    return rising_curves(graded=len(graded), either_way=len(EITHER_WAY)), inputs
 
 
 def risks(
