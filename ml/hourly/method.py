@@ -42,7 +42,7 @@ class Sample:
 
     def of_stays(self, positions: np.ndarray) -> "Sample":
         rows = np.isin(self.stays, positions)
-        columns = self.matrix, self.labels, self.weights, self.stays
+        columns: list[np.ndarray] = [self.matrix, self.labels, self.weights, self.stays]
         return Sample(self.features, self.means, *(column[rows] for column in columns))
 
 

@@ -1,7 +1,7 @@
 """A variable, or a summary of several, hour by hour."""
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property, partial, reduce
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -125,7 +125,8 @@ def _points(key: str, signals: Signals) -> np.ndarray:
     total = np.zeros(len(signals.grid.timeline), np.float32)
     for item in SCORES[key].items:
         first = {c.variable.name: c for c in reversed(item.criteria) if c.variable.name in MEASURED}
-        total += reduce(np.maximum, (c.bands.score(signals[name].values) for name, c in first.items()), 0)
+        if first:
+            total += np.max([c.bands.score(signals[name].values) for name, c in first.items()], axis=0)
     return total
 
 

@@ -51,7 +51,8 @@ def comparator_figures(grid: Grid) -> list[Figures]:
 def curve(grid: Grid, risks: np.ndarray) -> list[Figures]:
     """From the highest threshold down to where alerts stop multiplying because they no longer clear."""
     may_raise = recently_abnormal(grid)
-    thresholds = np.geomspace(*np.nanquantile(risks, [0.999, 0.3]), _THRESHOLDS).tolist()
+    highest, lowest = np.nanquantile(risks, [0.999, 0.3])
+    thresholds = np.geomspace(highest, lowest, _THRESHOLDS).tolist()
     points = [
         {"threshold": t} | alert_figures(grid, risk_alert_on(grid.timeline, risks, t, may_raise))
         for t in thresholds
