@@ -30,7 +30,7 @@ def test_scheduled_tasks_exist_and_are_sent_once_when_due(queued_tasks, settings
 
 
 def test_a_dead_workers_task_is_offered_again_but_not_for_ever(queued_tasks):
-    current_app.send_task("registry.train")
+    current_app.send_task("intake.import")
     assert take("jobs")
     assert not take("jobs")
     offered = []
