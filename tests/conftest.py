@@ -39,6 +39,8 @@ def pytest_configure(config):
     home = os.environ["ICUWEB_HOME"] = tempfile.mkdtemp(prefix="icuweb-tests-")
     config.add_cleanup(lambda: shutil.rmtree(home))
     set_up_django()
+    # A parallel worker that inherited this would load the settings before choosing its own home.
+    del os.environ["DJANGO_SETTINGS_MODULE"]
 
     from django.conf import settings
 
