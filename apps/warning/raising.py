@@ -28,6 +28,7 @@ class Course:
     warner: Warner
     grid: Grid
     risks: Floats
+    urgency: Floats
     on: Mask
     threshold: float
 
@@ -35,7 +36,7 @@ class Course:
         return what_changed(self.warner, self.grid, self.risks, hour)
 
     def has_cleared_by(self, hour: int) -> bool:
-        return bool(hour and is_quiet(self.risks[:hour][-QUIET_HOURS:], self.threshold).all())
+        return bool(hour and is_quiet(self.urgency[:hour][-QUIET_HOURS:], self.threshold).all())
 
     @property
     def episode_began(self) -> int:
@@ -57,7 +58,7 @@ def alert_update(*, watch: Watch, course: Course, latest: Alert | None, now: dat
     if latest is None or not _is_same_episode(latest, watch, course):
         if live:
             _end(live, Alert.Ending.CLEARED, now)
-        return _raise(watch, course, began + int(np.nanargmax(course.risks[began - 1 :])), now)
+        return _raise(watch, course, began + int(np.nanargmax(course.urgency[began - 1 :])), now)
     if latest.ended_at:
         latest.ended_at, latest.ending = None, ""
         latest.save(update_fields=["ended_at", "ending"])

@@ -16,7 +16,7 @@ from apps.warning.raising import Course, alert_update
 from ml.features.asof import AsOf
 from ml.hourly.episodes import risk_alert_on
 from ml.hourly.grid import Grid, hours_until
-from ml.hourly.signals import MEASURED, recently_abnormal
+from ml.hourly.signals import MEASURED, recently_abnormal, urgency
 from ml.hourly.warner import Warner
 from ml.outcomes.registry import SEPSIS_ONSET, find_outcome
 from ml.records import Records
@@ -33,6 +33,7 @@ def watches_update(
     warner = Warner(load_model(version))
     grid = Grid.of(records, view.admission.with_columns(hours=hours_until(pl.col("moment"))), MEASURED)
     risks, may_raise = warner.risks(grid, at_bedside=True), recently_abnormal(grid)
+    urgent = urgency(grid, risks)
     is_septic = ~find_outcome(SEPSIS_ONSET).concerns(view)
 
     stays = Stay.objects.select_related("unit__alert_budget", "sepsis_watch").in_bulk(stay_keys)
@@ -47,8 +48,8 @@ def watches_update(
             grid.select(grid.stays[position]),
             threshold_for(stay.unit, version, warner.model.card),
         )
-        on = risk_alert_on(own.timeline, risks[rows], threshold, may_raise[rows])
-        course = Course(warner, own, risks[rows], on, threshold)
+        on = risk_alert_on(own.timeline, urgent[rows], threshold, may_raise[rows])
+        course = Course(warner, own, risks[rows], urgent[rows], on, threshold)
         watch = _watch(stay, version, course, is_septic=bool(is_septic[position]))
         watch.alert = alert_update(watch=watch, course=course, latest=latest.get(key), now=now)
         watches.append(watch)

@@ -9,13 +9,14 @@ from ml.arrays import Floats
 from ml.clinical.catalogue import STAY_FACTS, VARIABLES, Variable
 from ml.hourly.features import compute_hourly
 from ml.hourly.grid import Grid
-from ml.hourly.signals import Signal, Signals
+from ml.hourly.signals import Signal, Signals, looks_shocked
 from ml.hourly.warner import Warner
 
 _LOOKS_BACK_HOURS = 12
 _SHOWN = 4
 # In log-odds: about 3% of the risk.
 _NOTICEABLE = 0.03
+_SHOCK = "Fever or hypothermia with tachycardia and hypotension, which alerts at any risk"
 _SPEAKS_FOR = {"added_oxygen": "fio2"}
 _COUNTED = {"blood_gases": "Blood gas results", "blood_tests": "Other blood results"}
 _NAMED = (
@@ -54,6 +55,8 @@ def what_changed(warner: Warner, grid: Grid, risks: Floats, hour: int) -> dict[s
     drivers = [
         {"variable": name, "text": text, "log_odds": pushes[name]} for name, text in texts.items() if text
     ]
+    if looks_shocked(grid)[row]:
+        drivers.insert(0, {"variable": "shock", "text": _SHOCK, "log_odds": 0.0})
     return {
         "hour": hour,
         "since": lowest + 1 if has_risen else None,

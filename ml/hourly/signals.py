@@ -115,6 +115,20 @@ def recently_abnormal(grid: Grid) -> Mask:
     return grid.timeline.since(abnormal) < 24
 
 
+def looks_shocked(grid: Grid) -> Mask:
+    """Fever or hypothermia, with tachycardia and hypotension."""
+    signals = Signals(grid)
+    temperature, pulse, systolic, mean = (
+        signals[name].values for name in ("temperature", "heart_rate", "systolic_bp", "mean_bp")
+    )
+    return ((temperature >= 38.3) | (temperature < 36)) & (pulse > 110) & ((systolic <= 90) | (mean < 60))
+
+
+def urgency(grid: Grid, risks: np.ndarray) -> np.ndarray:
+    """What is held against the threshold: the risk, but no threshold silences the picture of septic shock."""
+    return np.where(looks_shocked(grid) & ~np.isnan(risks), 1, risks)
+
+
 def inputs_of(features: Iterable[Feature]) -> list[str]:
     """The catalogue variables and stay facts among what these features read."""
     return sorted({f.variable for f in features} & {*MEASURED, *STAY_FACTS})

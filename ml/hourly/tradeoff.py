@@ -10,7 +10,7 @@ from ml.hourly.cohort import from_onset
 from ml.hourly.comparators import COMPARATORS
 from ml.hourly.episodes import alert_on, raised, risk_alert_on
 from ml.hourly.grid import Grid
-from ml.hourly.signals import recently_abnormal
+from ml.hourly.signals import recently_abnormal, urgency
 from ml.hourly.timeline import Mask
 
 Figures = dict[str, Any]
@@ -50,11 +50,11 @@ def comparator_figures(grid: Grid) -> list[Figures]:
 
 def curve(grid: Grid, risks: np.ndarray) -> list[Figures]:
     """From the highest threshold down to where alerts stop multiplying because they no longer clear."""
-    may_raise = recently_abnormal(grid)
+    may_raise, urgent = recently_abnormal(grid), urgency(grid, risks)
     highest, lowest = np.nanquantile(risks, [0.999, 0.3])
     thresholds = np.geomspace(highest, lowest, _THRESHOLDS).tolist()
     points = [
-        {"threshold": t} | alert_figures(grid, risk_alert_on(grid.timeline, risks, t, may_raise))
+        {"threshold": t} | alert_figures(grid, risk_alert_on(grid.timeline, urgent, t, may_raise))
         for t in thresholds
     ]
     return points[: int(np.argmax([point["episodes"] for point in points])) + 1]

@@ -12,7 +12,7 @@ from ml.hourly.comparators import hour_ends
 from ml.hourly.episodes import risk_alert_on
 from ml.hourly.features import compute_hourly
 from ml.hourly.grid import Grid, with_hours
-from ml.hourly.signals import MEASURED, has_recent_vitals, recently_abnormal
+from ml.hourly.signals import MEASURED, has_recent_vitals, recently_abnormal, urgency
 from ml.hourly.timeline import Mask
 from ml.models.model import RiskModel, probability
 from ml.models.scorer import Scorer
@@ -60,7 +60,7 @@ class Warner:
 
     def alerts(self, grid: Grid, risks: Floats) -> Mask:
         if self.is_for_bedside:
-            return risk_alert_on(grid.timeline, risks, self.threshold, recently_abnormal(grid))
+            return risk_alert_on(grid.timeline, urgency(grid, risks), self.threshold, recently_abnormal(grid))
         return risks >= self.threshold
 
     def predict(self, records: Records) -> pl.DataFrame:

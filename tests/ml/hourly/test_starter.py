@@ -1,6 +1,7 @@
 """The shipped starter, on charts unlike those it learned from."""
 
 import io
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -56,6 +57,13 @@ def test_a_deteriorating_patient_alerts_and_is_told_why(model):
         Warner(model), Grid.of(known, with_hours(known), MEASURED), hours["risk"].to_numpy(), 26
     )
     assert "Temperature, 36.9 → 39.4 °C" in [driver["text"] for driver in changes["drivers"]]
+
+
+def test_the_picture_of_septic_shock_alerts_under_any_threshold(model):
+    sudden = NORMAL | {"heart_rate": 132, "temperature": 39.4, "systolic_bp": 86}
+    unreachable = replace(model, card=model.card | {"details": model.card["details"] | {"threshold": 0.99}})
+    assert predicted(unreachable, course((NORMAL, 20), (sudden, 2)))["alert"].to_list() == [0] * 20 + [1, 1]
+    assert not predicted(unreachable, course((NORMAL, 20), (sudden | {"temperature": 37}, 2)))["alert"].sum()
 
 
 def test_a_monitors_feed_gives_the_risks_of_hourly_charting(model):
