@@ -17,7 +17,8 @@ from ml.models.model import RiskModel
 from ml.models.training import examples_for, fit_model, train
 from ml.outcomes.registry import find_outcome
 from ml.records import Records
-from ml.sources.reading import read_records
+from ml.sources.files import open_files
+from ml.sources.reading import read_records, recognise
 from ml.study import tuned_sgb
 from ml.study.predictors import all_predictors, preset
 from tests.support.charts import at, records
@@ -189,7 +190,10 @@ def test_the_study_runs_on_the_mimic_demos_and_says_they_are_too_small(open_data
 
 
 def test_support2_reaches_its_target(open_data):
-    trained = train(SEPSIS, read_records([open_data / "support2/support2.csv.gz"]), Settings())
+    paths = [open_data / "support2/support2.csv.gz"]
+    with open_files(paths) as files:
+        settings = Settings(confirmed=recognise(files).confirmed_columns)
+    trained = train(SEPSIS, read_records(paths), settings)
     assert (trained.model.card["stays"], trained.model.card["events"]) == (3492, 1767)
     # With the leaking columns it would be about 0.9.
     assert 0.72 <= trained.report["performance"]["auroc"] < 0.8
