@@ -21,7 +21,7 @@ from ml.features.asof import AsOf
 from ml.features.engine import Feature, compute_features
 from ml.sources.reading import read_records
 
-ROUNDS, HOURS = 7, 48
+ROUNDS, HOURS = 5, 48
 SUMMARIES = ("mean", "min", "max", "variance", "range", "first", "last", "slope", "change", "total")
 FREQUENT = ("gcs", "heart_rate", "temperature", "urine_output", "respiratory_rate", "fio2", "pf_ratio")
 PRESSURES = ("systolic_bp", "diastolic_bp", "mean_bp")

@@ -80,7 +80,7 @@ def _add_risks(version: ModelVersion, matrix: np.ndarray, answers: dict[int, Pre
         model, rows = load_model(version), matrix[list(answers)]
         explanations = explain(model, rows, [hours] * len(rows))
         for answer, risk, explanation in zip(answers.values(), model.risks(rows), explanations, strict=True):
-            answer.risk, answer.explanation = float(risk), explanation
+            answer.risk, answer.explanation = round(float(risk), 9), explanation
 
 
 def _content(prediction: Prediction) -> tuple[object, ...]:

@@ -143,7 +143,11 @@ class AsOf:
         first = np.searchsorted(charted.stay, stay)
         counts = np.searchsorted(charted.stay, stay, side="right") - first
         row = np.repeat(np.arange(len(stay)), counts)
-        index = np.arange(len(row)) + (first - counts.cumsum() + counts)[row]
-        known = charted.known_at[index] <= moment[row]
-        row, index = row[known], index[known]
-        return Series(row, -((moment[row] - charted.time[index]) // _MICROSECONDS), charted.value[index])
+        index = np.arange(len(row)) + np.repeat(first - counts.cumsum() + counts, counts)
+        moments = np.repeat(moment, counts)
+        known = charted.known_at.take(index) <= moments
+        if not known.all():
+            row, index, moments = row[known], index[known], moments[known]
+        return Series(
+            row, -((moments - charted.time.take(index)) // _MICROSECONDS), charted.value.take(index)
+        )

@@ -61,7 +61,6 @@ def train_hourly(
     method = hourly_method(settings.method)
     if settings.variables is not None:
         raise InputError("An hourly method chooses its own inputs; leave the variables unchosen.")
-    say("Reading the dataset.")
     examples, grid = gather_hours(outcome, parts)
     held_out = checked_holdout(examples, settings)
     say(f"{len(examples):,} stays qualify, with {examples.labels.sum():,} onsets. Fitting on 70% of them.")

@@ -71,9 +71,10 @@ def explain(model: RiskModel, matrix: Matrix, hours_in_icu: Sequence[float | Non
 
     `log_odds` are SHAP values summed by variable. `points` are the same in percentage points.
     """
-    contributions = model.scorer.contributions(matrix)
+    # The last bits depend on which other stays share the batch; rounding gives each stay one answer.
+    contributions = model.scorer.contributions(matrix).round(9)
     columns = columns_by_variable(model.features)
-    by_variable = np.column_stack([contributions[:, some].sum(axis=1) for some in columns.values()])
+    by_variable = np.column_stack([contributions[:, some].sum(axis=1) for some in columns.values()]).round(9)
     start, total = probability(contributions[:, -1]), probability(contributions.sum(axis=1))
     # One exchange rate per patient keeps each share's sign and proportion, whatever order they are read in.
     moved = by_variable.sum(axis=1)
@@ -99,7 +100,7 @@ def explain(model: RiskModel, matrix: Matrix, hours_in_icu: Sequence[float | Non
                     "text": describe(model.features[column], value, hours),
                     "measured": not math.isnan(value),
                     "log_odds": log_odds,
-                    "points": 100 * log_odds * float(rate[row]),
+                    "points": round(100 * log_odds * float(rate[row]), 6),
                 }
             )
         base = {"starting_risk": float(start[row]), "starting_log_odds": float(contributions[row, -1])}

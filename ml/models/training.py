@@ -127,7 +127,6 @@ def _train_once(
     outcome = outcome.under(asdict(settings))
     classic, study = ClassicScores(outcome.own_scores), StudyInputs(all_predictors(outcome.hours))
     is_study = isinstance(outcome, SepsisOneYearDeath) or settings.method in STUDY_METHODS
-    say("Reading the dataset.")
     guard = LeakGuard()
     watchers = [classic.watch, guard.watch, *([study.watch] if is_study else [])]
     examples = examples_for(outcome, parts, settings, watchers)

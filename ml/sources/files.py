@@ -106,6 +106,8 @@ class _BoundedGzip(io.RawIOBase):
     def __init__(self, file: SourceFile, stored: IO[bytes]) -> None:
         self.name, self.limit = file.name, _expansion_limit(file.size)
         self.stream = igzip.IGzipFile(fileobj=stored, mode="rb")
+        # Asking the stream costs a seek, and tarfile asks three times a member.
+        self.position = 0
 
     def readable(self) -> bool:
         return True
@@ -114,11 +116,16 @@ class _BoundedGzip(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        return self.stream.seek(offset, whence)
+        self.position = self.stream.seek(offset, whence)
+        return self.position
+
+    def tell(self) -> int:
+        return self.position
 
     def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
         count = self.stream.readinto(buffer)
-        if self.stream.tell() > self.limit:
+        self.position += count
+        if self.position > self.limit:
             raise _too_large(self.name)
         return count
 

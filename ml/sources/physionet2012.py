@@ -29,7 +29,7 @@ _RECORDED = timedelta(hours=48)
 _FOLLOW_UP = timedelta(days=366)
 _VENTILATION_GAP = timedelta(hours=8)
 _DESCRIPTOR_BYTES = 1024
-_FILES_PER_BATCH = 1000
+_FILES_PER_BATCH = 500
 
 
 class PhysioNet2012:
@@ -57,11 +57,14 @@ class PhysioNet2012:
         return pl.concat([described, outcomes.join(stays, on="stay_id", how="anti")], how="diagonal_relaxed")
 
     def readings(self, stays: pl.DataFrame) -> Iterator[pl.DataFrame]:
+        ventilation = []
         for start in range(0, len(self._records), _FILES_PER_BATCH):
             batch = slice(start, start + _FILES_PER_BATCH)
             rows = _read_series(self._records[batch], self._ids[batch])
+            ventilation.append(rows.filter(variable="ventilated"))
             yield rows
-            yield _ventilation_ends(rows)
+        if ventilation:
+            yield _ventilation_ends(pl.concat(ventilation))
 
     def diagnoses(self, stays: pl.DataFrame) -> pl.DataFrame:
         return DIAGNOSIS_ROWS.to_frame()
@@ -135,7 +138,7 @@ def _ventilation_ends(rows: pl.DataFrame) -> pl.DataFrame:
     """The source charts ventilation every few hours but never its end, so a long silence stands for that."""
     ends = pl.col("time") + _VENTILATION_GAP
     following = pl.col("time").shift(-1).over("stay_id").fill_null(EPOCH + _RECORDED)
-    charted = rows.filter(variable="ventilated").sort("time")
+    charted = rows.sort("time")
     return charted.filter(ends < following).with_columns(time=ends, value=0.0)
 
 

@@ -33,7 +33,7 @@ def test_a_physician_reads_an_explained_risk_in_the_running_demo(start_site, bla
     page.get_by_role("link", name="Ward", exact=True).click()
     expect(page.locator(".board .row-link")).to_have_count(40)
 
-    page.get_by_role("row").filter(has_text="%").locator(".row-link").first.click()
+    page.get_by_role("row").filter(has=page.locator(".risk")).locator(".row-link").first.click()
     expect(page.get_by_role("heading", level=1)).to_contain_text("Record 1" if real else "Synthetic 0")
     expect(page.get_by_text("not validated at this site").first).to_be_visible()
     start, *effects, risk = map(number_in, page.locator(".waterfall tbody td:last-child").all_inner_texts())
