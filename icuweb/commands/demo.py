@@ -53,6 +53,7 @@ def run(arguments: argparse.Namespace) -> None:
                 f"  {role.label:<14} username: {username:<19} password: {password or '(changed on the site)'}"
             )
         print("\nPress Ctrl-C to stop.", flush=True)
+        running.start_background()
         history_ensure(timezone.now())
         ward.recall_past(timezone.now())
         while True:

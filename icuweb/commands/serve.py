@@ -22,5 +22,6 @@ def run(arguments: argparse.Namespace) -> None:
         print(f"icuweb is running at {running.address}", flush=True)
         if not User.objects.exists():
             print("No one can sign in yet: add someone with `icuweb user add`.", file=sys.stderr)
+        running.start_background()
         while True:
             running.rest(1)

@@ -68,6 +68,8 @@ class Child:
 class Site:
     port: int
     children: list[Child]
+    # Imports and training, held back until the ward is on screen.
+    background: list[Child]
     next_due: dict[str, float] = field(default_factory=dict)
 
     @property
@@ -79,6 +81,10 @@ class Site:
         with closing(HTTPConnection(LOOPBACK, self.port, timeout=START_SECONDS)) as connection:
             connection.request("GET", "/")
             connection.getresponse().read()
+
+    def start_background(self) -> None:
+        for child in self.background:
+            child.go()
 
     def rest(self, seconds: float) -> None:
         """Sleep, then bring back whatever has died meanwhile and send the tasks that are due."""
@@ -107,11 +113,12 @@ def running(port: int) -> Iterator[Site]:
         listener = stack.enter_context(_listen(port))
         import icuweb.settings  # noqa: F401 (a bad setting is refused here, not by each child)
 
-        # The workers load their code while the database starts.
-        workers = [stack.enter_context(closing(Child("worker", queue))) for queue in broker.QUEUES]
+        # The scoring worker loads its code while the database starts.
+        workers = {queue: stack.enter_context(closing(Child("worker", queue))) for queue in broker.QUEUES}
+        background = [worker for queue, worker in workers.items() if queue != "scoring"]
         stack.enter_context(database())
         descriptor = listener.fileno()
-        children = [*workers, Child("web", str(descriptor), descriptors=(descriptor,))]
+        children = [*workers.values(), Child("web", str(descriptor), descriptors=(descriptor,))]
         for child in children:
             stack.callback(child.close)  # Before the database, which they would otherwise keep running.
 
@@ -119,8 +126,9 @@ def running(port: int) -> Iterator[Site]:
 
         starters_install()
         for child in children:
-            child.go()
-        yield Site(listener.getsockname()[1], children)
+            if child not in background:
+                child.go()
+        yield Site(listener.getsockname()[1], children, background)
 
 
 @contextmanager

@@ -40,13 +40,16 @@ def work(queues: list[str]) -> None:
 
 def main(queues: list[str]) -> None:
     if "scoring" not in queues:
-        os.nice(5)  # Training and imports give way to scoring and pages.
+        # Training and imports give way to scoring and pages, even in loading their code.
+        os.nice(5)
+        lifeline.wait_for_go()
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would import every page.
     set_up_django()
     app.loader.import_default_modules()
     if queues == ["scoring"]:
         import xgboost  # noqa: F401 (takes seconds, which the parent is spending on the database anyway)
-    lifeline.wait_for_go()
+    if "scoring" in queues:
+        lifeline.wait_for_go()
 
     finished = threading.Event()
 
