@@ -21,8 +21,8 @@ STANDINGS = {
     "unmet": ("Not ready", "danger"),
     "supported": ("Not a candidate", ""),
 }
-# What `sheet_of` reads, for `select_related`.
-RELATED = ("admission__patient", "unit__checklist", "snapshot", "discharge_assessment")
+# What `sheet_of` and the pages read, for `select_related`.
+RELATED = ("admission__patient", "unit__checklist", "snapshot", "discharge_assessment", "sepsis_watch")
 
 _RISKS = {"combined": READMISSION_OR_DEATH, "readmission": READMISSION}
 _SUPPORT_CRITERIA = ("airway", "vasopressors")
