@@ -124,9 +124,7 @@ class ReadingJudge:
             in_range = (value >= low[code]) & (value <= high[code])
             return in_range & (~whole.astype(bool)[code] | (value == np.rint(value)))
 
-        value = written.copy()
-        scaled = np.flatnonzero(((divisor != 1) | (offset != 0))[rule_code])
-        value[scaled] = _convert(written[scaled], divisor[rule_code[scaled]], offset[rule_code[scaled]])
+        value = _convert(written, divisor[rule_code], offset[rule_code])
         acceptable = possible(value, rule_code)
         assumed: dict[tuple[str, str], int] = {}
         doubtful = np.flatnonzero(~acceptable & ~np.isnan(written) & ~retracted & ~flagged)
