@@ -20,7 +20,7 @@ def test_imports_and_training_wait_in_their_own_queue(queued_tasks):
 
 
 def test_scheduled_tasks_exist_and_are_sent_once_when_due(queued_tasks, settings):
-    site = Site(port=0, children=[])
+    site = Site(port=0, children=[], background=[])
     site.rest(0)
     site.rest(0)
     sent = [task for queue in broker.QUEUES for task in queued_tasks(queue)]
