@@ -6,7 +6,7 @@ import numpy as np
 
 from ml.features.series import Floats, Series
 
-_PRESSORS = ("vasopressor", "norepinephrine", "epinephrine", "dopamine", "phenylephrine", "vasopressin")
+PRESSORS = ("vasopressor", "norepinephrine", "epinephrine", "dopamine", "phenylephrine", "vasopressin")
 
 
 def _is_given(rate: Floats) -> np.ndarray:
@@ -15,14 +15,14 @@ def _is_given(rate: Floats) -> np.ndarray:
 
 # Each organ's signs. Apart from hypotension and dialysis, they are where SOFA reaches 2 points.
 SIGNS: dict[str, dict[str, Callable[[Floats], np.ndarray]]] = {
-    "cardiovascular_dysfunction": {"mean_bp": lambda mean: mean < 65} | dict.fromkeys(_PRESSORS, _is_given),
+    "cardiovascular_dysfunction": {"mean_bp": lambda mean: mean < 65} | dict.fromkeys(PRESSORS, _is_given),
     "neurological_dysfunction": {"gcs": lambda gcs: gcs <= 12},
     "hepatic_dysfunction": {"bilirubin": lambda bilirubin: bilirubin >= 2},
     "hematologic_dysfunction": {"platelets": lambda platelets: platelets < 100},
     "renal_dysfunction": {"creatinine": lambda creatinine: creatinine >= 2, "dialysis": _is_given},
 }
 # Every flag that is derived from signs in this way.
-FLAGS = SIGNS | {"any_vasopressor": dict.fromkeys((*_PRESSORS, "dobutamine", "milrinone"), _is_given)}
+FLAGS = SIGNS | {"any_vasopressor": dict.fromkeys((*PRESSORS, "dobutamine", "milrinone"), _is_given)}
 
 
 def dysfunction(organ: str, *inputs: Series) -> Series:

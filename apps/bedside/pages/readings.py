@@ -10,6 +10,7 @@ from django.utils import timezone
 from apps.bedside.observations import TREND_HOURS
 from apps.patients.models import Stay
 from ml.clinical.catalogue import VARIABLES, Variable, variable
+from ml.features.organs import PRESSORS
 
 # Expected for every ICU patient, so their absence is worth saying.
 ROUTINE = (
@@ -28,7 +29,6 @@ ROUTINE = (
 )
 SILENCE = timedelta(hours=2)
 
-_VASOACTIVE = ("vasopressor", "norepinephrine", "epinephrine", "dopamine", "phenylephrine", "vasopressin")
 _SPARKLINE_HEIGHT, _SPARKLINE_STEP = 20, 2.5
 _CATALOGUE_ORDER = {name: position for position, name in enumerate(VARIABLES)}
 
@@ -99,7 +99,7 @@ class Readings:
     @property
     def support(self) -> list[str]:
         """What is known to be running."""
-        kinds = {"Ventilated": ["ventilated"], "Vasopressor": _VASOACTIVE, "Dialysis": ["dialysis"]}
+        kinds = {"Ventilated": ["ventilated"], "Vasopressor": PRESSORS, "Dialysis": ["dialysis"]}
         return [label for label, names in kinds.items() if any(self._is_on(name) for name in names)]
 
     @property
