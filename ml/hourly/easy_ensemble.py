@@ -10,11 +10,11 @@ import xgboost
 from ml.arrays import Floats
 from ml.features.engine import Feature, Matrix
 from ml.hourly.cohort import labels_of
-from ml.hourly.committee import LightTrees
 from ml.hourly.grid import FACTS, Grid
 from ml.hourly.method import HourlyMethod, Sample
 from ml.hourly.signals import MEASURED, VITALS
 from ml.hourly.timeline import Mask
+from ml.models.committee import LightTrees
 from ml.models.scorer import Scorer
 from ml.models.trees import BoostedTrees
 

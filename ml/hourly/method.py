@@ -12,7 +12,6 @@ from ml.evaluation.metrics import calibration_line
 from ml.evaluation.splits import usable_folds
 from ml.features.engine import Feature, Matrix
 from ml.hourly.cohort import before_onset, from_onset, labels_of
-from ml.hourly.committee import Committee
 from ml.hourly.features import compute_hourly
 from ml.hourly.grid import Grid
 from ml.hourly.signals import MEASURED
@@ -21,6 +20,7 @@ from ml.hourly.tradeoff import comparator_figures, curve, default_point
 from ml.hourly.utility import best_threshold
 from ml.hourly.warner import bedside_risks, log_odds_of
 from ml.learners.method import Fit, Settings
+from ml.models.committee import Committee
 from ml.models.model import probability
 from ml.models.scorer import Scorer
 

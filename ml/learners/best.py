@@ -11,7 +11,6 @@ from ml.arrays import Floats
 from ml.clinical.catalogue import variable
 from ml.evaluation.splits import usable_folds
 from ml.features.engine import Feature
-from ml.hourly.committee import Committee
 from ml.learners import sgb
 from ml.learners.blend import BlendLearner
 from ml.learners.logistic import BoundedLogistic
@@ -19,6 +18,7 @@ from ml.learners.method import Fit, Settings
 from ml.learners.shapes import is_bedside, is_lab
 from ml.learners.unmeasured import charge_for_unmeasured
 from ml.models.blend import Blend
+from ml.models.committee import Committee
 from ml.models.examples import Examples
 from ml.models.trees import BoostedTrees
 from ml.outcomes.mortality import HospitalDeath

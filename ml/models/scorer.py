@@ -10,8 +10,8 @@ from ml.features.series import Floats
 KINDS = {
     "trees": "ml.models.trees:BoostedTrees",
     "blend": "ml.models.blend:Blend",
-    "committee": "ml.hourly.committee:Committee",
-    "lightgbm": "ml.hourly.committee:LightTrees",
+    "committee": "ml.models.committee:Committee",
+    "lightgbm": "ml.models.committee:LightTrees",
     "score-table": "ml.tables.scorer:TableScorer",
 }
 
