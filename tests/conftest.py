@@ -19,6 +19,7 @@ pytest_plugins = [
     "tests.support.database",
     "tests.support.processes",
     "tests.support.ward",
+    "tests.support.whole_site",
 ]
 
 hypothesis_settings.register_profile(

@@ -1,27 +1,83 @@
-"""Every route in the product, whichever app adds it."""
+"""Every route, by every method and as every kind of caller, against the table in `tests.support.routes`."""
 
 import re
-from uuid import uuid4
 
-import pytest
-from django.urls import URLResolver, get_resolver
+from django.db import connection, transaction
+from django.test import Client
+from django.test.client import MULTIPART_CONTENT
+from django.test.utils import CaptureQueriesContext
 
-_SAMPLES = {"uuid": uuid4(), "int": 1, "str": "x", "slug": "x"}
+from icuweb.middleware import CONTENT_SECURITY_POLICY
+from tests.support.routes import ANYONE, ROUTES, route_names
+from tests.support.whole_site import SURNAME
 
-
-def routes(patterns=None, prefix=""):
-    for entry in get_resolver().url_patterns if patterns is None else patterns:
-        path = prefix + str(entry.pattern)
-        if isinstance(entry, URLResolver):
-            yield from routes(entry.url_patterns, path)
-        else:
-            yield "/" + re.sub(r"<(?:(\w+):)?\w+>", lambda found: str(_SAMPLES[found[1] or "str"]), path)
+REFUSALS = (401, 403, 404, 405)
+# All that a refused request may write to.
+BOOKKEEPING = {"accounts_auditevent", "django_session", "feed_usage"}
 
 
-@pytest.mark.parametrize("method", ["get", "post"])
-def test_only_signing_in_is_open_to_a_stranger(client, db, method):
-    def is_refused(path):
-        response = getattr(client, method)(path)
-        return response.status_code == 401 or response.get("Location", "").startswith("/sign-in/")
+def test_every_route_has_a_row():
+    assert sorted(route_names()) == sorted(ROUTES), "Say who may use it in tests/support/routes.py."
 
-    assert {path for path in routes() if not is_refused(path)} - {"/sign-out/"} == {"/sign-in/"}
+
+def callers(site, client_for):
+    """The headers by which each caller is known."""
+    signed_in = {name: client_for(user) for name, user in site.users.items()} | {"stranger": Client()}
+    found = {name: {"Cookie": f"sessionid={one.session.session_key}"} for name, one in signed_in.items()}
+    return found | {name: {"Authorization": f"Bearer {secret}"} for name, secret in site.secrets.items()}
+
+
+def visit(client, headers, method, url, data):
+    """The response, its text and the tables that it wrote to. Whatever it changed is undone."""
+    client.cookies.clear()
+    encoding = "application/json" if url.startswith("/api/") else MULTIPART_CONTENT
+    body = {"data": data, "content_type": encoding} if method == "post" else {}
+    connection.queries_log.clear()
+    with transaction.atomic(), CaptureQueriesContext(connection) as queries:
+        response = getattr(client, method)(url, headers=headers, **body)
+        text = response.getvalue().decode(errors="replace")
+        kept = "\n".join(query["sql"] for query in queries).rpartition("ROLLBACK TO SAVEPOINT")[2]
+        transaction.set_rollback(True)
+    return response, text, set(re.findall(r'^\s*(?:INSERT INTO|UPDATE|DELETE FROM) "?(\w+)', kept, re.M))
+
+
+def faults(site, route, method, caller, response, text, written):
+    is_refused = response.status_code in REFUSALS or "/sign-in/?next=" in response.get("Location", "")
+    admitted = route.post if method == "post" and route.post is not None else route.get
+    may_refuse = method == "post" and route.post is None
+    if not is_refused and caller not in admitted:
+        yield "was let in"
+    if is_refused and caller in admitted and not may_refuse:
+        yield "was refused"
+    if response.status_code >= (400 if method == "get" else 500) and not is_refused:
+        yield "failed"
+    if (is_refused or method == "get") and written - BOOKKEEPING:
+        yield f"wrote to {written - BOOKKEEPING}"
+    if SURNAME in text and caller not in route.names_for:
+        yield "saw a patient's name"
+    if str(site.stay.uuid) in text and caller.startswith("other_"):
+        yield "saw a stay of another unit"
+    if (response["Cache-Control"], response["Content-Security-Policy"]) != (
+        "no-store",
+        CONTENT_SECURITY_POLICY,
+    ):
+        yield "lacks the protective headers"
+
+
+def test_each_route_admits_its_callers_and_no_others(whole_site, client_for):
+    everyone, client = callers(whole_site, client_for), Client(raise_request_exception=False)
+    assert set(everyone) == ANYONE
+    found, named = [], set()
+    for name, route in ROUTES.items():
+        url = route.url(name, whole_site)
+        for method in ("get", "post"):
+            for caller, headers in everyone.items():
+                response, text, written = visit(client, headers, method, url, route.body(whole_site))
+                found += [
+                    f"{method.upper()} {name}: {caller} {fault} ({response.status_code})"
+                    for fault in faults(whole_site, route, method, caller, response, text, written)
+                ]
+                named |= {name} if SURNAME in text else set()
+    assert not found, "\n".join(found)
+    # The name does show where it should, so its absence elsewhere means something.
+    assert {"bedside:board", "bedside:patient", "discharge:round", "warning:inbox"} <= named
