@@ -13,8 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ml.evaluation.metrics import summary
-from ml.learners.best import ForOtherHospitals
-from ml.learners.method import Settings
+from ml.learners.method import ForOtherHospitals, Settings
 from ml.models.examples import gather_examples
 from ml.models.model import RiskModel, probability
 from ml.models.starter_training import TRAVELLING

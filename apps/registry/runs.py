@@ -65,7 +65,7 @@ def cohort_check_request(
 
 @transaction.atomic
 def run_cancel(*, run: TrainingRun, actor: audit.Actor) -> None:
-    """It takes effect at once, in that nothing more is stored. The worker gives up at its next step."""
+    """It takes effect at once, in that nothing more is stored. The worker gives up within seconds."""
     if unfinished(run).update(state=TrainingRun.CANCELLED, problem=f"Cancelled by {audit.name_of(actor)}."):
         audit.record(actor=actor, action="training.cancelled", subjects=[run.uuid])
 

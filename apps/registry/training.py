@@ -13,11 +13,11 @@ from apps.registry.approval import comparison_request
 from apps.registry.models import ModelVersion, TrainingRun
 from apps.registry.runs import failures_recorded, run_log, run_start, unfinished, with_mapped_columns
 from apps.registry.services import check_model_name, model_store
-from ml.errors import InputError
 from ml.learners.method import Settings
 from ml.models.training import Trained, train
 from ml.outcomes.registry import find_outcome
 from ml.records import Records
+from ml.working import only_while, stop_if_unwanted
 
 _PARTS_PER_LINE = 5
 
@@ -39,11 +39,10 @@ def run_carry_out(*, run: TrainingRun, make: Make | None = None) -> None:
         return
 
     def say(message: str) -> None:
-        if not unfinished(run).exists():
-            raise InputError("The run was cancelled, or another worker has finished it.")
+        stop_if_unwanted()
         run_log(run=run, message=message)
 
-    with failures_recorded(run):
+    with failures_recorded(run), only_while(unfinished(run).exists):
         make = make or _training(run.outcome, Settings(**run.settings))
         contents = _contents(run.dataset, make, say)
         with transaction.atomic():
@@ -79,6 +78,7 @@ def _contents(dataset: Dataset, make: Make, say: Say) -> dict[str, Any]:
 def _announced(dataset: Dataset, say: Say) -> Iterator[Records]:
     read, total = 0, dataset.stays.count()
     for number, part in enumerate(dataset_parts(dataset), start=1):
+        stop_if_unwanted()
         yield part
         read += part.stays.height
         if not number % _PARTS_PER_LINE:

@@ -14,9 +14,8 @@ from ml.discharge.toolkit.assembly import boosted_trees
 from ml.discharge.uncertainty import Uncertainty
 from ml.evaluation.splits import usable_folds
 from ml.features.engine import Feature
-from ml.learners.best import ForOtherHospitals
 from ml.learners.blend import BlendLearner
-from ml.learners.method import Fit, Settings
+from ml.learners.method import Fit, ForOtherHospitals, Settings
 from ml.learners.unmeasured import charge_for_unmeasured
 from ml.models.blend import Blend
 from ml.models.examples import Examples

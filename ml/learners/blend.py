@@ -8,9 +8,10 @@ from sklearn.base import BaseEstimator
 from ml.arrays import Floats
 from ml.clinical.catalogue import variable
 from ml.features.engine import Feature, Matrix
+from ml.learners.boosting import boost
 from ml.learners.logistic import BoundedLogistic
 from ml.learners.shapes import learn_terms
-from ml.models.blend import Blend, ramps
+from ml.models.blend import RAMPS, Blend
 from ml.models.terms import Term, term_scores
 from ml.models.trees import BoostedTrees
 
@@ -58,15 +59,22 @@ class BlendLearner(BaseEstimator):
 
     def _curves(self, terms: Sequence[Term], scores: Matrix, targets: Floats) -> tuple[Floats, Floats, float]:
         """The weights, each curve's mean, and the mean log-odds."""
-        design = ramps(scores)
-        used = design.min(axis=0) < design.max(axis=0)
+        low, high = (
+            np.clip(end[:, np.newaxis], *RAMPS.T) for end in (scores.min(axis=0), scores.max(axis=0))
+        )
+        used = low < high
+        # The largest array of all training, so it is made once and worked on in place.
+        design = np.empty((len(scores), used.sum()), np.float32, order="F")
+        for column, (term, ramp) in zip(design.T, np.argwhere(used), strict=True):
+            np.clip(scores[:, term], *RAMPS[ramp], out=column)
         is_age = np.array([self.features[term.column].variable == "age" for term in terms])
         penalty = self.penalty * np.outer(np.where(is_age, _AGE_PENALTY, 1), _RAMP_PENALTIES)
         lowest = np.broadcast_to([[0 if term.monotone else -np.inf] for term in terms], used.shape)
-        line = BoundedLogistic(penalty[used], lowest[used]).fit(design[:, used], targets)
+        line = BoundedLogistic(penalty[used], lowest[used]).fit(design, targets, overwrite=True)
         weights = np.zeros(used.shape)
         weights[used] = line.coef_
-        means = (design.mean(axis=0, dtype=float) * weights).sum(axis=1)
+        heights = np.column_stack([np.clip(scores, *ramp).mean(axis=0, dtype=float) for ramp in RAMPS])
+        means = (heights * weights).sum(axis=1)
         return weights, means, line.intercept_ + means.sum()
 
     def _booster(self, terms: Sequence[Term], scores: Matrix, targets: Floats) -> xgboost.Booster:
@@ -87,4 +95,4 @@ class BlendLearner(BaseEstimator):
             "seed": self.seed,
             "nthread": 1,
         }
-        return xgboost.train(parameters, xgboost.DMatrix(scores, targets, nthread=1), self.trees)
+        return boost(parameters, xgboost.DMatrix(scores, targets, nthread=1), self.trees)

@@ -8,6 +8,7 @@ from scipy.special import expit, logit
 from sklearn.base import BaseEstimator
 
 from ml.arrays import Floats
+from ml.working import stop_if_unwanted
 
 _MOST_STEPS = 200
 
@@ -19,12 +20,15 @@ class BoundedLogistic(BaseEstimator):
         self.penalty = penalty
         self.lowest = lowest
 
-    def fit(self, design: np.ndarray, targets: Floats, offset: float | Floats = 0) -> Self:
+    def fit(
+        self, design: np.ndarray, targets: Floats, offset: float | Floats = 0, *, overwrite: bool = False
+    ) -> Self:
         centre = design.mean(axis=0, dtype=float)
         # Single precision halves the time of the two products, which are nearly all the work.
-        centred = np.subtract(design, centre, dtype=np.float32)
+        centred = np.subtract(design, centre, dtype=np.float32, out=design if overwrite else None)
 
         def loss(point: Floats) -> tuple[float, Floats]:
+            stop_if_unwanted()
             weights = point[:-1]
             log_odds = (centred @ weights.astype(np.float32)).astype(float) + point[-1] + offset
             errors, pull = expit(log_odds) - targets, self.penalty * weights

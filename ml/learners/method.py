@@ -34,6 +34,11 @@ class Settings:
 
 
 @dataclass(frozen=True)
+class ForOtherHospitals(Settings):
+    """For a model that will meet other habits of ordering tests, where absence says nothing of health."""
+
+
+@dataclass(frozen=True)
 class Fit:
     # The features the scorer reads, in its order: some or all of those it was offered.
     features: Sequence[Feature]

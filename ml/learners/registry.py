@@ -3,7 +3,7 @@ from importlib import import_module
 from typing import cast
 
 from ml.errors import InputError
-from ml.learners.method import Method
+from ml.learners.method import ForOtherHospitals, Method, Settings
 from ml.outcomes.outcome import Outcome
 
 
@@ -41,9 +41,12 @@ HOURLY_METHODS = {
     ),
 }
 ALL_METHODS = METHODS | HOURLY_METHODS
+_FOR_OTHER_HOSPITALS = {"best": "ml.learners.portable"}
 
 
-def find_method(name: str, outcome: Outcome) -> Method:
-    if name not in METHODS:
+def find_method(settings: Settings, outcome: Outcome) -> Method:
+    if (name := settings.method) not in METHODS:
         raise InputError(f"There is no method '{name}'; choose from {', '.join(METHODS)}.")
-    return cast(Method, import_module(outcome.own_methods.get(name, METHODS[name].module)))
+    stand_ins = _FOR_OTHER_HOSPITALS if isinstance(settings, ForOtherHospitals) else {}
+    module = {**stand_ins, **outcome.own_methods}.get(name, METHODS[name].module)
+    return cast(Method, import_module(module))

@@ -9,6 +9,7 @@ import xgboost
 
 from ml.clinical.catalogue import variable
 from ml.features.engine import Feature, Matrix
+from ml.learners.boosting import boost
 from ml.learners.method import Fit, Settings
 from ml.models.examples import Examples
 from ml.models.trees import BoostedTrees
@@ -52,7 +53,7 @@ def grow(
     data = xgboost.DMatrix(
         unrecorded_flags_as_no(examples), examples.labels if targets is None else targets, nthread=1
     )
-    return BoostedTrees(_route_missing(xgboost.train(parameters, data, trees), examples))
+    return BoostedTrees(_route_missing(boost(parameters, data, trees), examples))
 
 
 def unrecorded_flags_as_no(examples: Examples) -> Matrix:

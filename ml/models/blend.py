@@ -15,11 +15,6 @@ from ml.models.trees import BoostedTrees
 RAMPS = np.array([(-np.inf, np.inf), (0, np.inf), (-np.inf, 0), (1, np.inf), (-np.inf, -1)], np.float32)
 
 
-def ramps(scores: Matrix) -> Matrix:
-    """Rows × terms × ramps."""
-    return np.clip(scores[:, :, np.newaxis], RAMPS[:, 0], RAMPS[:, 1])
-
-
 @dataclass(frozen=True)
 class Blend:
     kind: ClassVar[str] = "blend"

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ml.clinical.catalogue import STAY_FACTS, VARIABLES
-from ml.learners.best import ForOtherHospitals
-from ml.learners.method import Settings
+from ml.learners.method import ForOtherHospitals, Settings
 from ml.models.starters import SUFFIX
 from ml.models.training import Trained, train
 from ml.outcomes.mortality import OneYearDeath

@@ -49,9 +49,7 @@ def fit_model(examples: Examples, settings: Settings) -> RiskModel:
     examples = examples.without_empty_columns()
     if not examples.features:
         raise InputError(f"The eligible stays have none of the inputs of the method {settings.method}.")
-    return model_of(
-        examples, settings, find_method(settings.method, examples.outcome).fit(examples, settings)
-    )
+    return model_of(examples, settings, find_method(settings, examples.outcome).fit(examples, settings))
 
 
 def model_of(examples: Examples, settings: Settings, fit: Fit) -> RiskModel:
@@ -74,7 +72,7 @@ def model_of(examples: Examples, settings: Settings, fit: Fit) -> RiskModel:
 def examples_for(
     outcome: Outcome, parts: Iterable[Records], settings: Settings, watchers: Sequence[Watcher] = ()
 ) -> Examples:
-    method = find_method(settings.method, outcome)
+    method = find_method(settings, outcome)
 
     def choose(variables: Sequence[str]) -> list[Feature]:
         return [f for f in method.features(outcome, variables) if settings.allows(f.variable)]

@@ -13,6 +13,7 @@ from ml.study import tuned_sgb
 from ml.study.inputs import StudyInputs
 from ml.study.predictors import preset
 from ml.study.selection import Selection
+from ml.working import in_parallel
 
 LABELS = {
     "all": "All predictors",
@@ -49,12 +50,13 @@ def run_study(
         return trial.bootstrap.draws(probability(fit.scorer.log_odds(test.columns(fit.features).matrix)))
 
     fits, full, models = {tuple(training.features): selection.full}, judge(selection.full), []
+    subsets = sorted({tuple(chosen) for chosen in choices.values() if chosen} - fits.keys(), key=len)[::-1]
+    say(f"Study: tuning SGB on {len(subsets)} selections of predictors.")
+    tuned = in_parallel(lambda chosen: tuned_sgb.fit(training.columns(list(chosen)), settings), subsets)
+    fits.update(zip(subsets, tuned, strict=True))
     for key, chosen in choices.items():
         model: dict[str, Any] = {"key": key, "label": LABELS[key], "predictors": len(chosen), "metrics": None}
         if chosen:
-            if tuple(chosen) not in fits:
-                say(f"Study: tuning SGB on {len(chosen)} predictors ({LABELS[key]}).")
-                fits[tuple(chosen)] = tuned_sgb.fit(training.columns(chosen), settings)
             draws = judge(fits[tuple(chosen)])
             model |= {
                 "tuning": fits[tuple(chosen)].details,

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 import xgboost
-from xgboost.callback import EarlyStopping
+from xgboost.callback import EarlyStopping, TrainingCallback
 
 from ml.evaluation.splits import usable_folds
 from ml.learners import sgb
 from ml.learners.method import Fit, Settings
 from ml.models.examples import Examples
 from ml.models.trees import BoostedTrees
+from ml.working import stop_if_unwanted
 
 SPLITS = (2, 5, 9)
 RATES = (0.08, 0.025)
@@ -29,6 +30,12 @@ class Tuning:
     trees: int
     # Cross-validated; None if the stays were too few for that.
     log_loss: float | None
+
+
+class _Stoppable(TrainingCallback):
+    def after_iteration(self, *_: Any, **__: Any) -> bool:
+        stop_if_unwanted()
+        return False
 
 
 def fit(examples: Examples, settings: Settings) -> Fit:
@@ -66,7 +73,7 @@ def _tune(examples: Examples, seed: int) -> Tuning:
             data,
             _MOST_TREES,
             folds=folds,
-            callbacks=[EarlyStopping(rounds=round(_PATIENCE / rate), min_delta=_LEAST_GAIN)],
+            callbacks=[EarlyStopping(rounds=round(_PATIENCE / rate), min_delta=_LEAST_GAIN), _Stoppable()],
             as_pandas=False,
         )
         losses = np.array(history["test-logloss-mean"])

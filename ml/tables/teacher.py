@@ -7,6 +7,7 @@ import xgboost
 
 from ml.arrays import Floats
 from ml.features.engine import Matrix
+from ml.learners.boosting import boost
 from ml.tables.columns import Column
 
 _DIRECTIONS = {"rising": 1, "falling": -1}
@@ -31,7 +32,6 @@ def teach(matrix: Matrix, labels: np.ndarray, columns: Sequence[Column], seed: i
         "nthread": 1,
     }
     boosters = (
-        xgboost.train(shared | {"max_depth": depth, "eta": rate}, data, trees)
-        for depth, trees, rate in _MODELS
+        boost(shared | {"max_depth": depth, "eta": rate}, data, trees) for depth, trees, rate in _MODELS
     )
     return np.mean([booster.predict(data, output_margin=True) for booster in boosters], 0, np.float64)

@@ -87,6 +87,7 @@ def test_a_run_cancelled_midway_stops_and_stores_nothing(request_run, data_staff
         steps.append(message)
         data_staff_client.post(reverse("registry:cancel", args=[run.uuid]))
 
+    monkeypatch.setattr("ml.working.ASK_EVERY_SECONDS", 0)
     monkeypatch.setattr(training, "run_log", cancel_at_first_step)
     assert (carried_out(run).state, len(steps)) == (TrainingRun.CANCELLED, 1)
     assert not ModelVersion.objects.exists()

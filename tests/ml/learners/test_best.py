@@ -11,7 +11,8 @@ from sklearn.linear_model import LogisticRegression
 from ml.clinical.catalogue import variable
 from ml.evaluation.metrics import summary
 from ml.features.engine import Feature
-from ml.learners import best
+from ml.learners import best, portable
+from ml.learners.grades import graded_labels
 from ml.learners.logistic import BoundedLogistic
 from ml.learners.method import Settings
 from ml.learners.shapes import is_lab
@@ -49,7 +50,7 @@ def cohort(count, seed=0):
 
 @pytest.fixture(scope="module")
 def blend():
-    return best.fit(cohort(1500), best.ForOtherHospitals()).scorer
+    return portable.fit(cohort(1500), Settings()).scorer
 
 
 def log_odds(blend, **values):
@@ -161,7 +162,7 @@ def test_grades_order_the_outcomes_and_need_no_dates():
     )
     stays = conform(stays, STAYS).with_columns(label=pl.Series([label for label, *_ in days]))
     examples = Examples(find_outcome("hospital-death-24h"), stays, [], np.empty((len(days), 0)), {})
-    grades = best.graded_labels(examples)
+    grades = graded_labels(examples)
     assert (np.diff(grades) < 0).all()
     assert (np.round(grades) == examples.labels).all()
 
