@@ -42,10 +42,14 @@ def run_request(
         return under_way
     run = TrainingRun.objects.create(**request, requested_by=audit.name_of(actor))
     audit.record(actor=actor, action="training.requested", subjects=[run.uuid], detail={"name": name})
-    for column in settings.confirmed:
-        audit.record(actor=actor, action="column.confirmed", subjects=[run.uuid], detail={"column": column})
+    confirmations_record(run=run, settings=settings, actor=actor)
     transaction.on_commit(lambda: current_app.send_task("registry.train", args=[run.pk]))
     return run
+
+
+def confirmations_record(*, run: Job, settings: Settings, actor: audit.Actor) -> None:
+    for column in settings.confirmed:
+        audit.record(actor=actor, action="column.confirmed", subjects=[run.uuid], detail={"column": column})
 
 
 @transaction.atomic

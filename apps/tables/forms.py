@@ -15,6 +15,7 @@ from ml.tables.inputs import may_use
 from ml.tables.limits import SIZES, TABLE_METHODS, VARIABLE_SETS
 
 _ALL, _CHOSEN = "all", "chosen"
+_OWN_COLUMNS = "Your own columns: a tick confirms that one is always known at the moment of prediction"
 
 
 def _variable_choices() -> list[tuple[str, list[tuple[str, str]]]]:
@@ -25,7 +26,8 @@ def _variable_choices() -> list[tuple[str, list[tuple[str, str]]]]:
     own = sorted(name for name in delivered if name.startswith(SITE_PREFIX))
     groups: dict[str, list[tuple[str, str]]] = {}
     for entry in map(variable, filter(may_use, [*STAY_FACTS, *VARIABLES, *own])):
-        groups.setdefault(entry.group.capitalize(), []).append((entry.name, entry.label))
+        group = _OWN_COLUMNS if entry.name in own else entry.group.capitalize()
+        groups.setdefault(group, []).append((entry.name, entry.label))
     return list(groups.items())
 
 
@@ -68,4 +70,7 @@ class BuildForm(TrainingForm):
         variables = chosen["variables"] if chosen["allowed"] == _CHOSEN else None
         if self.variable_set:
             variables = list(SCORES[self.variable_set].variables)
-        return Settings(chosen["method"], max_variables=chosen["max_variables"], variables=variables)
+        own = [name for name in variables or () if name.startswith(SITE_PREFIX)]
+        return Settings(
+            chosen["method"], max_variables=chosen["max_variables"], variables=variables, confirmed=own
+        )

@@ -9,6 +9,7 @@ from apps.accounts import audit
 from apps.patients.models import Dataset
 from apps.patients.sql import lock_until_commit
 from apps.registry.models import TrainingRun
+from apps.registry.runs import confirmations_record
 from apps.registry.services import check_model_name
 from apps.tables.models import Build, Draft
 from ml.errors import InputError
@@ -31,6 +32,7 @@ def build_request(
         return under_way
     build = Build.objects.create(**request, variable_set=variable_set, requested_by=audit.name_of(actor))
     audit.record(actor=actor, action="table.requested", subjects=[build.uuid], detail={"name": name})
+    confirmations_record(run=build, settings=settings, actor=actor)
     transaction.on_commit(lambda: current_app.send_task("tables.build", args=[build.pk]))
     return build
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +14,7 @@ from ml.clinical.catalogue import SITE_PREFIX, variable
 from ml.evaluation.metrics import rarer_count
 from ml.features.asof import AsOf
 from ml.features.engine import Feature
+from ml.learners.method import Settings
 from ml.models.examples import Examples
 from ml.records import Records
 
@@ -22,6 +23,7 @@ IMPLAUSIBLE_ALONE = 0.85
 SUSPICIOUS_LIFT = 0.05
 UNCONFIRMED = "Nobody has confirmed that it is known at the moment of prediction."
 _FEWEST_TO_SCREEN = 20
+_COLUMNS_NAMED = 3
 _OUTCOME_NAME = re.compile(
     r"death|dead(?! ?space)|mortality|deceased|readmi|outcome|length of stay|discharge"
     r"|\b(died|expired|alive|surviv\w*|(s|icu|hosp)?los|charges|costs?)\b"
@@ -36,6 +38,15 @@ class Column:
     alone: float | None
     # Why no confirmation can make it an input; empty if one can.
     barred: str
+
+
+@dataclass(frozen=True)
+class Admitted:
+    # Without the features of the columns left out.
+    examples: Examples
+    columns: list[Column]
+    # The `label` and `reason` of each.
+    left_out: list[dict[str, str]]
 
 
 class LeakGuard:
@@ -68,19 +79,25 @@ class LeakGuard:
             columns.append(Column(name, label, alone, barred))
         return columns
 
+    def admit(self, examples: Examples, is_training: np.ndarray, settings: Settings) -> Admitted:
+        """Keep the columns that are confirmed and that pass on the training stays."""
+        columns = self.screen(examples.rows(is_training))
+        refused = {c.name: c for c in columns if c.barred or not settings.allows(c.name)}
+        if refused:
+            examples = examples.columns([f for f in examples.features if f.variable not in refused])
+        left_out = [{"label": c.label, "reason": c.barred or UNCONFIRMED} for c in refused.values()]
+        return Admitted(examples, [c for c in columns if c.name not in refused], left_out)
 
-def left_out(columns: Sequence[Column], confirmed: Collection[str]) -> dict[str, str]:
-    """The reason for each column that is not to be an input."""
-    return {c.name: c.barred or UNCONFIRMED for c in columns if c.barred or c.name not in confirmed}
 
-
-def group_warning(with_them: float, without: float) -> str:
-    """Given the held-out AUROC with the confirmed columns and without them."""
+def group_warning(columns: Sequence[Column], with_them: float, without: float) -> str:
+    """Given the held-out AUROC with these columns and without them."""
     if with_them - without <= SUSPICIOUS_LIFT:
         return ""
+    telling = sorted(columns, key=lambda column: -(column.alone or 0))[:_COLUMNS_NAMED]
     return (
-        f"Together the site's own columns lift the AUROC from {without:.3f} to {with_them:.3f}. A gain "
-        f"above {SUSPICIOUS_LIFT} usually means that some are filled in later; check when each is recorded."
+        f"Together the site's own columns lift the AUROC from {without:.3f} to {with_them:.3f}. They may "
+        "hold what the standard inputs lack, such as a diagnosis, or some may be filled in later. Check when "
+        f"each is recorded, starting with {', '.join(f'“{column.label[:100]}”' for column in telling)}."
     )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 import xgboost
 
-from ml.clinical.catalogue import SITE_PREFIX, variable
+from ml.clinical.catalogue import SITE_PREFIX
 from ml.errors import InputError
 from ml.evaluation.classic import ClassicScores
 from ml.evaluation.metrics import rarer_count, summary
@@ -19,7 +19,7 @@ from ml.features.engine import Feature
 from ml.learners.method import Fit, Settings
 from ml.learners.registry import STUDY_METHODS, find_method
 from ml.localising.drift import Profiler
-from ml.localising.leaks import LeakGuard, group_warning, left_out
+from ml.localising.leaks import Column, LeakGuard, group_warning
 from ml.models.examples import Examples, Watcher, gather_examples
 from ml.models.model import RiskModel, probability
 from ml.models.requirements import Requirements
@@ -129,11 +129,10 @@ def _train_once(
     watchers = [classic.watch, guard.watch, *([study.watch] if is_study else [])]
     examples = examples_for(outcome, parts, settings, watchers)
     held_out, events = checked_holdout(examples, settings), examples.labels.sum()
-    columns = guard.screen(examples.rows(~held_out))
-    refused = left_out(columns, [column.name for column in columns if settings.allows(column.name)])
-    if refused:
-        examples = examples.columns([f for f in examples.features if f.variable not in refused])
-        say(f"Left out, of the site's own columns: {', '.join(variable(name).label for name in refused)}.")
+    admitted = guard.admit(examples, ~held_out, settings)
+    examples = admitted.examples
+    if admitted.left_out:
+        say(f"Left out, of the site's own columns: {', '.join(c['label'] for c in admitted.left_out)}.")
 
     say(f"{len(examples):,} stays qualify, with {events:,} events. Fitting on 70% of the patients.")
     trial = Trial(examples, held_out, fit_model(examples.rows(~held_out), settings), settings.seed)
@@ -141,8 +140,8 @@ def _train_once(
     findings = report(trial, classic)
     findings["study"] = run_study(trial, study, settings, say) if is_study else None
 
-    findings["left_out"] = [{"label": variable(name).label, "reason": why} for name, why in refused.items()]
-    if warning := _group_warning(trial, settings, say):
+    findings["left_out"] = admitted.left_out
+    if warning := leak_warning(trial, admitted.columns, settings, say):
         findings["cautions"].append(warning)
 
     say("Refitting on every patient.")
@@ -154,11 +153,14 @@ def _train_once(
     return Trained(model, plain(findings), cohort, trial.model)
 
 
-def _group_warning(trial: Trial, settings: Settings, say: Callable[[str], None]) -> str:
+def leak_warning(
+    trial: Trial, columns: Sequence[Column], settings: Settings, say: Callable[[str], None]
+) -> str:
     """Columns that each look harmless can still give the answer away together."""
-    standard = [f for f in trial.examples.features if not f.variable.startswith(SITE_PREFIX)]
-    if len(standard) == len(trial.examples.features) or not rarer_count(trial.test.labels):
+    read = [column for column in columns if column.name in trial.model.card["inputs"]]
+    if not read or not rarer_count(trial.test.labels):
         return ""
+    standard = [f for f in trial.examples.features if not f.variable.startswith(SITE_PREFIX)]
     say("Fitting again without the site's own columns, to see how much they add.")
     try:
         model = fit_model(trial.training.columns(standard), settings)
@@ -166,4 +168,4 @@ def _group_warning(trial: Trial, settings: Settings, say: Callable[[str], None])
     except InputError:
         # Nothing else was measured, so all that the model knows comes from these columns.
         risks = np.full(len(trial.test), 0.5)
-    return group_warning(*(summary(trial.test.labels, each)["auroc"] for each in (trial.risks, risks)))
+    return group_warning(read, *(summary(trial.test.labels, each)["auroc"] for each in (trial.risks, risks)))

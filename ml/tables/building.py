@@ -17,8 +17,9 @@ from ml.evaluation.metrics import rarer_count
 from ml.evaluation.report import Trial, plain, report
 from ml.evaluation.splits import folds
 from ml.learners.method import Fit, Settings
+from ml.localising.leaks import UNCONFIRMED, LeakGuard
 from ml.models.examples import Examples
-from ml.models.training import MIN_EVENTS, Trained, examples_for, model_of
+from ml.models.training import MIN_EVENTS, Trained, examples_for, leak_warning, model_of
 from ml.outcomes.outcome import Outcome
 from ml.records import Records
 from ml.tables import logit_omp, score_table
@@ -49,8 +50,8 @@ def explore(
 ) -> Exploration:
     """Tables of many sizes, judged on the validation patients."""
     say("Reading the dataset.")
-    classic = ClassicScores()
-    examples = examples_for(outcome, parts, settings, [classic.watch])
+    classic, guard = ClassicScores(), LeakGuard()
+    examples = examples_for(outcome, parts, settings, [classic.watch, guard.watch])
     is_test, is_validation, *_ = folds(examples.labels, examples.patients, settings.seed, count=5)
     masks = {"fit": ~is_test & ~is_validation, "validation": is_validation, "test": is_test}
     if min(rarer_count(examples.labels[mask]) for mask in masks.values()) < MIN_EVENTS:
@@ -58,6 +59,15 @@ def explore(
             f"{examples.labels.sum():,} of the {len(examples):,} eligible stays had the outcome; splitting "
             f"them three ways needs about {5 * MIN_EVENTS} patients with it and {5 * MIN_EVENTS} without."
         )
+    admitted = guard.admit(examples, masks["fit"], settings)
+    examples = admitted.examples
+    barred = [
+        f"“{column['label']}” was left out. {column['reason']}"
+        for column in admitted.left_out
+        if column["reason"] != UNCONFIRMED
+    ]
+    if barred and not examples.features:
+        raise InputError(" ".join([*barred, "Allow other variables."]))
     training, notes = usable(examples.rows(masks["fit"]))
     validation = examples.rows(is_validation).columns(training.features)
 
@@ -69,18 +79,22 @@ def explore(
         if reads_a_measurement(chosen):
             found.append((dict(zip(chosen, fitted.table_.bands, strict=True)), fitted.shrinkage_))
     if not found:
-        raise InputError(NOTHING_PREDICTS)
+        raise InputError(" ".join([*barred, NOTHING_PREDICTS]))
     kept = examples.rows(~is_test).columns(list(dict.fromkeys(f for items, _ in found for f in items)))
     workbench = Workbench(kept.features, kept.matrix, kept.labels, is_validation[~is_test])
     # The search can run out of useful thresholds, and then larger sizes repeat a smaller one.
     tables = {table.scorer.terms: table for table in starmap(workbench.table, found)}
+    largest = tables[max(tables)]
+    model = model_of(training, settings, Fit(largest.features, largest.scorer))
+    trial = Trial(examples.rows(~is_test), is_validation[~is_test], model, settings.seed)
+    warning = leak_warning(trial, admitted.columns, replace(settings, terms=max(tables)), say)
 
     say("Fitting the other learners for comparison.")
     bootstrap = Bootstrap.of_patients(validation.labels, validation.patients, settings.seed)
     findings = {
         "split": {part: size(examples.stays.filter(mask)) for part, mask in masks.items()},
-        "notes": notes,
-        "cautions": cautions(examples, validation.labels, unscored=0),
+        "notes": [*barred, *notes],
+        "cautions": [*cautions(examples, validation.labels, unscored=0), *filter(None, [warning])],
         "sizes": [
             {"terms": terms, "variables": len(table.variables), "table": table.to_json()}
             | workbench.judge(table)
@@ -103,10 +117,12 @@ def finalise(
 ) -> Trained:
     """The table exactly as it stands, with a report on the patients who had no part in making it."""
     say("Reading the dataset.")
-    classic = ClassicScores()
-    examples = examples_for(outcome, parts, settings, [classic.watch])
+    classic, guard = ClassicScores(), LeakGuard()
+    examples = examples_for(outcome, parts, settings, [classic.watch, guard.watch])
     examples = examples.rows(_among(examples, [stay for stays in split.values() for stay in stays]))
     is_test, is_fit = _among(examples, split["test"]), _among(examples, split["fit"])
+    admitted = guard.admit(examples, is_fit, settings)
+    examples = admitted.examples
     is_thinned = min(rarer_count(examples.labels[mask]) for mask in (is_test, is_fit)) < MIN_EVENTS
     if is_thinned or not set(table.features) <= set(examples.features):
         raise InputError("The dataset no longer holds what this table was built from; build it again.")
@@ -119,11 +135,15 @@ def finalise(
     trial = Trial(examples, is_test, model, settings.seed)
     if not rarer_count(trial.test.labels):
         raise InputError("Too few of the final test's stays have the measurements that this table needs.")
-    findings = report(trial, classic) | {"study": None}
+    findings = report(trial, classic) | {"study": None, "left_out": admitted.left_out}
+    if warning := leak_warning(trial, admitted.columns, settings, say):
+        findings["cautions"].append(warning)
     test = trial.test.columns(training.features)
     findings["rivals"] = rivals(training, test, classic, variable_set, trial.bootstrap, settings.seed)
     findings["observed"] = tally(table.scorer.totals(trial.test.columns(table.features).matrix), test.labels)
-    model.card.update(performance=findings["performance"], too_small=findings["too_small"])
+    model.card.update(
+        performance=findings["performance"], too_small=findings["too_small"], leak_warning=warning
+    )
     model.card["judged_by"] = (
         f"Scoring {len(test):,} stays of patients who had no part in fitting, choosing or editing it."
     )

@@ -8,6 +8,8 @@ from ml.localising.drift import Profiler
 from ml.localising.preview import preview
 from ml.models.training import checked_holdout, examples_for, train
 from ml.outcomes.registry import find_outcome
+from ml.tables.building import explore, finalise
+from ml.tables.table import Table
 from tests.support.charts import records
 from tests.support.localising import OUTCOME, hospital_rows
 
@@ -53,6 +55,19 @@ def test_confirming_cannot_let_a_leak_in_and_a_telling_group_is_flagged(leaky):
     found = trained(leaky, confirmed=[*HINTS, "site:Flag"])
     assert {name for name in found.model.card["inputs"] if name.startswith("site:")} == set(HINTS)
     assert "lift the AUROC" in found.report["cautions"][-1]
+
+
+def test_the_table_builder_screens_columns_that_are_picked_by_name(leaky):
+    settings = Settings("score-table", terms=10, variables=["age", "lactate", "site:Flag", *HINTS])
+    found = explore(DEATH, leaky, settings, "", print)
+    assert {feature.variable for feature in found.workbench.features} <= {"age", "lactate", *HINTS}
+    assert any(note.startswith("“Flag” was left out. Alone") for note in found.findings["notes"])
+    assert "lift the AUROC" in found.findings["cautions"][-1]
+    table = Table.from_json(found.findings["sizes"][-1]["table"])
+    card = finalise(table, DEATH, leaky, settings, "", found.split, print).model.card
+    assert "“hint" in card["leak_warning"]
+    with pytest.raises(InputError, match="“Flag” was left out"):
+        explore(DEATH, leaky, Settings("score-table", variables=["site:Flag"]), "", print)
 
 
 def test_the_latest_patients_or_whole_hospitals_can_be_held_out():
