@@ -16,6 +16,7 @@ from django.utils import timezone
 from apps.accounts import audit
 from apps.intake.models import SavedMapping
 from apps.intake.storing import contents_write, stays_rescore
+from apps.patients.measurements import measurements_delete
 from apps.patients.models import Dataset, Delivery, Stay
 from apps.patients.models.dataset import SYNTHETIC_HISTORY
 from apps.patients.sql import lock_until_commit
@@ -96,9 +97,8 @@ def delivery_import(
 ) -> Receipt:
     """Store a source's rows, all or nothing. With no `key`, every call is a new delivery."""
     in_memory = source if isinstance(source, FrameSource) else None
-    # Deliveries that only add values run side by side; any other has the dataset to itself.
     only_values = bool(in_memory and in_memory.stay_rows.is_empty() and key is None)
-    lock_until_commit("dataset", dataset.pk, shared=only_values)
+    dataset_lock(dataset, for_statements=not only_values)
     if key and (earlier := dataset.deliveries.filter(key=key, withdrawn_at=None).first()):
         return Receipt(earlier, repeated=True)
 
@@ -124,6 +124,13 @@ def delivery_import(
     return Receipt(delivery, repeated=False)
 
 
+def dataset_lock(dataset: Dataset, *, for_statements: bool) -> None:
+    """Deliveries about stays take turns; values run beside them. A withdrawal has the dataset to itself."""
+    lock_until_commit("dataset", dataset.pk, shared=True)
+    if for_statements:
+        lock_until_commit("statements", dataset.pk)
+
+
 @transaction.atomic
 def delivery_withdraw(*, delivery: Delivery, actor: audit.Actor) -> None:
     """Leave the dataset as it would be had this delivery never come."""
@@ -133,12 +140,9 @@ def delivery_withdraw(*, delivery: Delivery, actor: audit.Actor) -> None:
     if delivery.withdrawn_at:
         return
     stated = set(delivery.statements.values_list("stay__source_id", flat=True))
-    changed = {
-        *delivery.series.values_list("stay", flat=True),
-        *delivery.diagnoses.values_list("stay", flat=True),
-    }
+    changed = {*measurements_delete(delivery=delivery), *delivery.diagnoses.values_list("stay", flat=True)}
     relatives = dict(with_relatives(dataset, stated, ()).values_list("pk", "admission__patient"))
-    for rows in (delivery.statements, delivery.series, delivery.diagnoses, delivery.set_aside_rows):
+    for rows in (delivery.statements, delivery.diagnoses, delivery.set_aside_rows):
         rows.all().delete()
 
     remaining = fold_stays(statements_about(Stay.objects.filter(pk__in=relatives))).drop_nulls("admitted_at")

@@ -26,20 +26,10 @@ _MANY_STAYS = 100
 
 
 def contents_write(*, delivery: Delivery, contents: Extract, actor: audit.Actor) -> None:
-    dataset, stated = delivery.dataset, contents.statements
-    changed = {*contents.diagnoses["stay_id"].unique(), *stated["stay_id"]}
+    dataset, stated, concerned = delivery.dataset, contents.statements, contents.concerned
     if stated.height:
-        patients = contents.stays.join(stated, on="stay_id", how="semi")
-        affected = contents.stays.join(patients, on="patient_id", how="semi")
-        # A stay may have been moved to another patient or admission, leaving its old one empty.
-        formerly = dataset.stays.filter(source_id__in=changed).values_list("admission__patient", flat=True)
-        former_patients = set(formerly)
-        stays_write(dataset=dataset, stays=affected, actor=actor)
-        if affected.height >= _MANY_STAYS:
-            statistics_update(Patient, Admission, Stay)
-        orphans_delete(patients=former_patients)
-    known = dataset.stays.filter(source_id__in=contents.stays["stay_id"].to_list())
-    stay_keys = dict(known.values_list("source_id", "pk"))
+        _stays_write(dataset, contents, actor)
+    stay_keys = dict(dataset.stays.filter(source_id__in=concerned).values_list("source_id", "pk"))
     if stated.height:
         statements_write(delivery=delivery, statements=stated, stay_keys=stay_keys)
     if contents.diagnoses.height:
@@ -47,8 +37,7 @@ def contents_write(*, delivery: Delivery, contents: Extract, actor: audit.Actor)
 
     profile = Profile()
     for stays, rows in contents.measurement_parts():
-        measurements_write(delivery=delivery, rows=rows, stay_keys=stay_keys)
-        changed.update(rows["stay_id"].unique())
+        measurements_write(rows=rows.with_columns(delivery=pl.lit(delivery.pk)), stay_keys=stay_keys)
         if delivery.from_files:
             profile.add(
                 delivered_records(stays, rows, stated, contents.diagnoses), with_outcomes=stated.height > 0
@@ -58,7 +47,20 @@ def contents_write(*, delivery: Delivery, contents: Extract, actor: audit.Actor)
 
     delivery.report = ledger_report(contents.ledger) | (profile.report() if delivery.from_files else {})
     delivery.save(update_fields=["report"])
-    stays_rescore(dataset=dataset, stays=[stay_keys[stay_id] for stay_id in changed])
+    stays_rescore(dataset=dataset, stays=stay_keys.values())
+
+
+def _stays_write(dataset: Dataset, contents: Extract, actor: audit.Actor) -> None:
+    patients = contents.stays.join(contents.statements, on="stay_id", how="semi")
+    affected = contents.stays.join(patients, on="patient_id", how="semi")
+    # Locked now, with those that only get values, because the feed is writing beside this delivery.
+    existing = dataset.stays.filter(source_id__in=contents.concerned.union(affected["stay_id"])).locked()
+    former_patients = set(existing.values_list("admission__patient", flat=True))
+    stays_write(dataset=dataset, stays=affected, actor=actor)
+    if affected.height >= _MANY_STAYS:
+        statistics_update(Patient, Admission, Stay)
+    # A stay may have been moved to another patient or admission, leaving its old one empty.
+    orphans_delete(patients=former_patients)
 
 
 def _set_aside_write(delivery: Delivery, rows: pl.DataFrame) -> None:
@@ -70,8 +72,7 @@ def _set_aside_write(delivery: Delivery, rows: pl.DataFrame) -> None:
 def stays_rescore(*, dataset: Dataset, stays: Collection[int]) -> None:
     if dataset.kind == Dataset.Kind.HISTORICAL or not stays:
         return
-    # Taking the rows in one order keeps two deliveries from deadlocking.
-    locked = Stay.objects.filter(pk__in=stays).order_by("pk").select_for_update(no_key=True)
+    locked = Stay.objects.filter(pk__in=stays).locked()
     Stay.objects.filter(pk__in=locked.values("pk")).update(
         revision=F("revision") + 1, unscored_since=Coalesce("unscored_since", Now())
     )

@@ -2,6 +2,7 @@ from celery import shared_task
 
 from apps.intake.uploads.jobs import upload_examine, upload_import
 from apps.intake.uploads.services import uploads_sweep
+from apps.patients.merging import ward_series_merge
 
 
 @shared_task(name="intake.examine")
@@ -17,3 +18,8 @@ def import_(uuid: str) -> None:
 @shared_task(name="intake.sweep")
 def sweep() -> None:
     uploads_sweep()
+
+
+@shared_task(name="intake.merge")
+def merge() -> None:
+    ward_series_merge()

@@ -37,8 +37,12 @@ def records_of(stays: QuerySet[Stay], variables: Sequence[str] | None = None) ->
 
 
 def dataset_parts(dataset: Dataset, variables: Sequence[str] | None = None) -> Iterator[Records]:
-    """A whole dataset in bounded memory, some patients at a time."""
-    stays = with_possible_follow_up(stays_frame(dataset.stays.all()))
+    return parts_of(dataset.stays.all(), variables)
+
+
+def parts_of(chosen: QuerySet[Stay], variables: Sequence[str] | None = None) -> Iterator[Records]:
+    """Any number of one dataset's stays in bounded memory, some patients at a time."""
+    stays = with_possible_follow_up(stays_frame(chosen))
     for _, part in (
         stays.with_columns(part=part_numbers()).sort("part", "stay_id").group_by("part", maintain_order=True)
     ):

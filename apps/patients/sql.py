@@ -10,8 +10,7 @@ from psycopg import Cursor
 
 def copy_in(model: type[models.Model], columns: dict[str, str], rows: Iterable[Sequence[Any]]) -> None:
     """COPY rows into a model's table. `columns` gives each column's PostgreSQL type."""
-    names = ", ".join(map(connection.ops.quote_name, columns))
-    statement = f"COPY {model._meta.db_table} ({names}) FROM STDIN (FORMAT BINARY)"
+    statement = f"COPY {model._meta.db_table} ({quoted(columns)}) FROM STDIN (FORMAT BINARY)"
     with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
         copy.set_types(list(columns.values()))
         for row in rows:
@@ -20,9 +19,26 @@ def copy_in(model: type[models.Model], columns: dict[str, str], rows: Iterable[S
 
 def fetch_binary(rows: "models.QuerySet[Any, Any]") -> list[tuple[Any, ...]]:
     """A `values_list` in the binary protocol, which spares packed arrays a round trip through hex."""
+    return execute_binary(*rows.query.sql_with_params())
+
+
+def delete_returning(rows: "models.QuerySet[Any]", columns: Sequence[str]) -> list[tuple[Any, ...]]:
+    """In one statement, so that a row added meanwhile is either both returned and deleted, or neither."""
+    table, key = rows.model._meta.db_table, [field.column for field in rows.model._meta.pk_fields]
+    chosen, parameters = rows.values_list(*key).query.sql_with_params()
+    return execute_binary(
+        f"DELETE FROM {table} WHERE ({quoted(key)}) IN ({chosen}) RETURNING {quoted(columns)}", parameters
+    )
+
+
+def execute_binary(statement: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
     connection.ensure_connection()
     with connection.wrap_database_errors, Cursor(connection.connection) as cursor:
-        return cursor.execute(*rows.query.sql_with_params(), binary=True).fetchall()
+        return cursor.execute(statement, parameters, binary=True).fetchall()
+
+
+def quoted(columns: Iterable[str]) -> str:
+    return ", ".join(map(connection.ops.quote_name, columns))
 
 
 def frame_of(rows: "models.QuerySet[Any]", paths: dict[str, str], schema: pl.Schema) -> pl.DataFrame:
@@ -41,6 +57,14 @@ def lock_until_commit(name: str, number: int = 0, *, shared: bool = False) -> No
     function = "pg_advisory_xact_lock_shared" if shared else "pg_advisory_xact_lock"
     with connection.cursor() as cursor:
         cursor.execute(f"SELECT {function}(hashtext(%s), %s::int)", [name, number])
+
+
+def lock_each_until_commit(name: str, numbers: Iterable[int]) -> None:
+    """In ascending order, so that two callers cannot deadlock."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT pg_advisory_xact_lock(hashtext(%s), n) FROM unnest(%s::int[]) n", [name, sorted(numbers)]
+        )
 
 
 def claim_until_commit(name: str, numbers: Sequence[int], most: int) -> list[int]:

@@ -1,7 +1,6 @@
 """Writing patients, admissions and stays, and the statements they are made from."""
 
 from collections.abc import Collection, Mapping
-from typing import Any, TypeVar
 
 import polars as pl
 from django.db import models
@@ -11,12 +10,11 @@ from django.db.models.functions import Cast
 from apps.accounts import audit
 from apps.accounts.models import Unit
 from apps.accounts.services import unit_ensure
+from apps.patients.bulk import upsert
 from apps.patients.models import Admission, Dataset, Delivery, Diagnosis, Patient, Stay, StayStatement
 from apps.patients.sql import copy_in
 from ml.records import STAYS, TIME
 from ml.sources.check_stays import STATEMENTS
-
-Model = TypeVar("Model", bound=models.Model)
 
 _TIMES = [name for name, dtype in STAYS.items() if dtype == TIME]
 _ISO = "%Y-%m-%dT%H:%M:%S%.fZ"
@@ -119,13 +117,6 @@ def _units(stays: pl.DataFrame, actor: audit.Actor) -> pl.DataFrame:
     return wanted.with_columns(unit_id=pl.Series(found, dtype=pl.Int64))
 
 
-def _upsert(model: type[Model], rows: pl.DataFrame, parent: str) -> pl.DataFrame:
-    unique = [parent, "source_id"]
-    saved: list[Any] = model._default_manager.bulk_create(
-        [model(**row) for row in rows.iter_rows(named=True)],
-        batch_size=2000,
-        update_conflicts=True,
-        unique_fields=unique,
-        update_fields=[name for name in rows.columns if name not in unique],
-    )
-    return rows.with_columns(pk=pl.Series([record.pk for record in saved], dtype=pl.Int64))
+def _upsert(model: type[models.Model], rows: pl.DataFrame, parent: str) -> pl.DataFrame:
+    keys = upsert(model, rows.to_dicts(), unique=[parent, "source_id"])
+    return rows.with_columns(pk=pl.Series(keys, dtype=pl.Int64))

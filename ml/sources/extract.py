@@ -46,7 +46,14 @@ class Extract:
             latest = self.statements.with_columns(delivery=pl.lit(_LATEST, pl.Int64))
             self.stays = fold_stays(pl.concat([earlier, latest]))
         self._part_of_stay = self.stays.select(part_numbers()).to_series().to_numpy()
+        self._has_values = np.zeros(self.stays.height, bool)
         self.diagnoses = self._read_diagnoses()
+
+    @property
+    def concerned(self) -> set[str]:
+        """The stays that this delivery states something about, or has values or codes for."""
+        named = self.stays["stay_id"].filter(self._has_values), self.statements["stay_id"]
+        return set(pl.concat([*named, self.diagnoses["stay_id"].unique()]))
 
     def read_measurements(self, progress: Progress | None) -> None:
         judge = ReadingJudge(self.stays)
@@ -146,6 +153,7 @@ class Extract:
 
         part = np.append(self._part_of_stay, -1)[judged.stay]
         part[judged.rejected] = -1
+        self._has_values[judged.stay[part >= 0]] = True
         converted = rows[DELIVERED.names()].with_columns(
             value=judged.value, available_at=pl.max_horizontal("time", "available_at")
         )

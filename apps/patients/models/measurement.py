@@ -1,4 +1,5 @@
-from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.fields import ArrayField, BigIntegerRangeField
+from django.contrib.postgres.indexes import GistIndex
 from django.db import models
 from django.db.models.functions import Length
 from django.db.models.lookups import Exact, GreaterThan
@@ -9,7 +10,7 @@ from ml.clinical import vocabulary
 
 
 class MeasurementSeries(models.Model):
-    """The values that one delivery brought for one variable of one stay. Rows are never updated.
+    """The values that one delivery brought for one variable of one stay, or several deliveries once merged.
 
     `apps.patients.measurements` is the only code that knows how they are packed.
     """
@@ -23,9 +24,23 @@ class MeasurementSeries(models.Model):
     # Null when each value was available at its own time, or when none has an identifier.
     available_times = models.BinaryField(null=True)
     measurement_ids = ArrayField(models.TextField(null=True), null=True)
+    # Only in a merged row, whose `delivery` is the latest of these: each value's own, and their range.
+    deliveries = models.BinaryField(null=True)
+    delivery_span = BigIntegerRangeField(null=True)
 
     class Meta:
+        indexes = [
+            GistIndex(
+                name="series_merged",
+                fields=["delivery_span"],
+                condition=models.Q(delivery_span__isnull=False),
+            )
+        ]
         constraints = [
+            models.CheckConstraint(
+                name="series_has_a_delivery_per_value",
+                condition=Exact(Length("deliveries"), Length("values")),
+            ),
             models.CheckConstraint(name="series_has_values", condition=GreaterThan(Length("values"), 0)),
             models.CheckConstraint(
                 name="series_has_a_time_per_value", condition=Exact(Length("times"), Length("values"))

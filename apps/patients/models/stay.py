@@ -13,6 +13,7 @@ from ml.clinical import vocabulary
 
 # Scoring takes seconds, so a wait this long means that the worker is down or swamped.
 OVERDUE = timedelta(minutes=2)
+IN_BED = models.Q(discharged_at=None, discharged_to="")
 
 
 def _choice(values: Sequence[str]) -> "models.CharField[str, str]":
@@ -69,7 +70,11 @@ class StayQuerySet(models.QuerySet["Stay"]):
         return self.filter(dataset__kind=settings.WARD)
 
     def occupying_beds(self) -> Self:
-        return self.on_ward().filter(discharged_at=None, discharged_to="")
+        return self.on_ward().filter(IN_BED)
+
+    def locked(self) -> Self:
+        """Until commit. Taking all of its stays at once, in one order, keeps a writer from deadlocking."""
+        return self.order_by("pk").select_for_update(no_key=True, of=["self"])
 
     def visible_to(self, user: User) -> Self:
         """Only a physician sees patients, and only those of their own units."""
