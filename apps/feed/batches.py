@@ -1,6 +1,6 @@
 """What the API and the forms hand over, and who hands it over."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -44,9 +44,14 @@ class Batch:
     def __len__(self) -> int:
         return len(self.stays) + len(self.readings) + len(self.diagnoses)
 
-    def only(self, lines: set[int]) -> "Batch":
+    @property
+    def stay_ids(self) -> set[str]:
+        return {row["stay_id"] for row in self if row.get("stay_id")}
+
+    def where(self, holds: Callable[[Row], bool]) -> "Batch":
+        """With copies of the rows, so that an attempt that fails leaves no marks on this batch."""
         tables = (self.stays, self.readings, self.diagnoses)
-        return Batch(self.format, *([row for row in rows if row["line"] in lines] for rows in tables))
+        return Batch(self.format, *([dict(row) for row in rows if holds(row)] for rows in tables))
 
     def source(self) -> FrameSource:
         return FrameSource(

@@ -17,8 +17,9 @@ from apps.feed.api.parsing import FhirParser, JsonParser, TooLarge
 from apps.feed.api.stays import FORMAT, AboutStay
 from apps.feed.batches import Batch, Row
 from apps.feed.bundles import bundle_batch
-from apps.feed.deliveries import batch_deliver
+from apps.feed.deliveries import Offer
 from apps.feed.limits import MAX_ROWS
+from apps.feed.pooling import offer_deliver
 from ml.clinical.catalogue import SITE_PREFIX, find_variable
 from ml.clinical.vocabulary import CODE_SYSTEMS
 from ml.sources.fhir.documents import Entry, unbundle
@@ -104,7 +105,8 @@ class RowsView(FeedView):
                 yield {"line": line, "problem": first_error(error).rstrip("."), **_labels(item)}
 
     def deliver(self, batch: Batch) -> Response:
-        account = batch_deliver(sender=self.sender, batch=batch, request=self.fingerprint)
+        offer = Offer(batch, self.fingerprint)
+        account = offer_deliver(offer=offer, token=self.token.pk, sender=lambda: self.sender)
         return Response(AccountSerializer(account).data)
 
 
