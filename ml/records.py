@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from ml.arrays import Floats, Integers, encode, measurement_order, microseconds, positions
+from ml.clinical.codes.history import history_from_codes
 
 TIME = pl.Datetime("us", "UTC")
 PATIENTS_PER_PART = 1000
@@ -105,6 +106,11 @@ class Records:
             name: Charted(stay[r], time[r], known_at[r], value[r])
             for name, r in zip(names, runs, strict=False)
         }
+
+    @cached_property
+    def coded(self) -> "Records":
+        """The history that diagnosis codes imply, from when each was recorded."""
+        return Records(self.stays, conform(history_from_codes(self.diagnoses), MEASUREMENTS))
 
     @classmethod
     def concat(cls, parts: Iterable["Records"]) -> Self:

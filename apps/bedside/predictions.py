@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from apps.bedside.models import Prediction
+from apps.patients.bulk import save_all
 from apps.registry.models import ModelVersion
 from apps.registry.services import load_model
 from ml.features.asof import AsOf
@@ -52,7 +53,8 @@ def predictions_update(
 
     if previous:
         Prediction.objects.filter(pk__in=[p.pk for p in previous.values()]).update(is_current=False)
-    return kept + Prediction.objects.bulk_create(added)
+    save_all(added)
+    return kept + added
 
 
 def _answers(
@@ -62,8 +64,9 @@ def _answers(
     model, outcome = load_model(version), find_outcome(version.outcome)
     names = [feature.name for feature in model.features]
     unmet = model.requirements.unmet(model.features, matrix)
+    moments = list(zip(landmark.moments["moment"], view.moments["moment"], strict=True))
     for row in np.flatnonzero(outcome.concerns(view)).tolist():
-        moment, seen_until = landmark.moments["moment"][row], view.moments["moment"][row]
+        moment, seen_until = moments[row]
         answer = Prediction(model=version, moment=moment, computed_at=now)
         if moment <= seen_until:
             values = (None if math.isnan(value) else value for value in matrix[row].tolist())

@@ -16,7 +16,9 @@ from apps.bedside.models import Prediction, Snapshot
 from apps.bedside.observations import last_reading_at, observe
 from apps.bedside.predictions import predictions_update
 from apps.bedside.signals import stays_scored
+from apps.patients.bulk import save_all
 from apps.patients.models import Stay
+from apps.patients.models.stay import IN_BED
 from apps.patients.reading import records_of
 from apps.patients.sql import claim_until_commit
 from apps.registry.models import ModelVersion
@@ -26,9 +28,8 @@ from ml.outcomes.sepsis import sepsis_recorded
 
 logger = logging.getLogger(__name__)
 
-BATCH = 50
+BATCH = 100
 REFRESH = timedelta(minutes=5)
-_SNAPSHOT_FIELDS = [field.name for field in Snapshot._meta.concrete_fields if not field.primary_key]
 
 
 def ward_is_scored() -> bool:
@@ -36,22 +37,40 @@ def ward_is_scored() -> bool:
 
 
 def ward_score() -> None:
-    while _score_some():
+    while batch_score():
         pass
 
 
 @transaction.atomic
-def _score_some() -> bool:
+def batch_score() -> bool:
+    """Whether any stay was waiting."""
     versions = list(ModelVersion.objects.active().defer("card").order_by("pk"))
     models_used = digest_of(str([(version.pk, version.unit_id) for version in versions]).encode())
-    for due in _due(models_used):
-        if claimed := claim_until_commit(
-            "scoring", list(due.values_list("pk", flat=True)[: BATCH * 8]), BATCH
-        ):
-            for keys, seen in _by_versions_seen(claimed, versions):
-                _score_safely(keys, seen, models_used)
-            return True
-    return False
+    claimed = _claim_batch(models_used)
+    for keys, seen in _by_versions_seen(claimed, versions):
+        _score_safely(keys, seen, models_used)
+    return bool(claimed)
+
+
+def _claim_batch(models_used: str) -> list[int]:
+    """Beds with new data, and a share of whatever else waits, so that a busy feed starves nothing."""
+    beds = Stay.objects.occupying_beds()
+    changed = _claim(beds.exclude(unscored_since=None).order_by("unscored_since"), BATCH)
+    share = BATCH // 4 if changed else BATCH
+    stale = beds.filter(unscored_since=None).exclude(
+        snapshot__models_used=models_used, snapshot__due_at__gt=timezone.now()
+    )
+    others = _claim(stale.order_by("snapshot__due_at"), share)
+    # Patients in beds never wait behind a backlog of past stays.
+    if len(others) < share and len(changed) < BATCH:
+        past = Stay.objects.on_ward().exclude(unscored_since=None).exclude(IN_BED)
+        others += _claim(past.order_by("-unscored_since"), share - len(others))
+    return changed + others
+
+
+def _claim(stays: QuerySet[Stay], most: int) -> list[int]:
+    """The first that no other worker holds."""
+    return claim_until_commit("scoring", list(stays.values_list("pk", flat=True)[: BATCH * 8]), most)
 
 
 def _by_versions_seen(
@@ -60,22 +79,12 @@ def _by_versions_seen(
     """The stays of a unit with a model of its own are scored apart from the rest."""
     special = {version.unit_id for version in active} - {None}
     if not special:
-        return [(keys, active)]
+        return [(keys, active)] if keys else []
     groups: dict[int | None, list[int]] = {}
     for key, unit in Stay.objects.filter(pk__in=keys).values_list("pk", "unit"):
         groups.setdefault(unit if unit in special else None, []).append(key)
     versions = ModelVersion.objects.defer("card").order_by("pk")
     return [(some, list(versions.seen_in(unit))) for unit, some in groups.items()]
-
-
-def _due(models_used: str) -> list[QuerySet[Stay]]:
-    """In order of urgency: patients in beds never wait behind a backlog of past stays."""
-    beds = Stay.objects.occupying_beds()
-    return [
-        beds.exclude(unscored_since=None).order_by("unscored_since"),
-        beds.exclude(snapshot__models_used=models_used, snapshot__due_at__gt=timezone.now()),
-        Stay.objects.on_ward().exclude(unscored_since=None).order_by("-unscored_since"),
-    ]
 
 
 def _score_safely(keys: Sequence[int], versions: Sequence[ModelVersion], models_used: str) -> None:
@@ -100,9 +109,7 @@ def _score_safely(keys: Sequence[int], versions: Sequence[ModelVersion], models_
         snapshots = [
             Snapshot(keys[0], computed_at=now, due_at=now + REFRESH, models_used=models_used, failed=True)
         ]
-    Snapshot.objects.bulk_create(
-        snapshots, update_conflicts=True, unique_fields=["stay"], update_fields=_SNAPSHOT_FIELDS
-    )
+    save_all(snapshots)
     unchanged = reduce(or_, (Q(pk=key, revision=revision) for key, revision in revisions.items()))
     # A stay that a delivery holds is about to be marked again, so there is no need to wait for it.
     free = Stay.objects.filter(unchanged).select_for_update(skip_locked=True, no_key=True)

@@ -1,20 +1,28 @@
 """No task takes arguments: each finds its work in the database, so a lost or doubled message is harmless."""
 
-from celery import shared_task
+import time
+
+from celery import current_app, shared_task
 
 from apps.bedside import rates, scoring
+
+# A busy ward always has more to score, and the other tasks on this queue need their turn.
+_TURN_SECONDS = 3
 
 
 @shared_task(name="bedside.score")
 def score() -> None:
-    scoring.ward_score()
+    until = time.monotonic() + _TURN_SECONDS
+    while time.monotonic() < until and scoring.batch_score():
+        # For an idle worker to join in, or for this one to carry on.
+        current_app.send_task("bedside.score")
 
 
 @shared_task(name="bedside.tick")
 def tick() -> None:
     if rates.rates_are_due():
         update_rates.apply_async(queue="jobs")
-    scoring.ward_score()
+    score()
 
 
 @shared_task(name="bedside.update_rates")

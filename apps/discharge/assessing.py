@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from apps.discharge.models import Assessment
+from apps.patients.bulk import save_all
 from apps.patients.models import Stay
 from apps.patients.reading import records_of, stays_frame
 from apps.registry.models import ModelVersion
@@ -18,8 +19,6 @@ from ml.features.asof import AsOf
 from ml.outcomes.episodes import merged, with_episodes
 from ml.outcomes.readmission import READMISSION, READMISSION_OR_DEATH
 from ml.records import Records
-
-_FIELDS = [field.name for field in Assessment._meta.concrete_fields if not field.primary_key]
 
 
 def assessments_update(
@@ -48,9 +47,7 @@ def assessments_update(
                     name: answer.pop(name) for name in ("inputs", "explanation")
                 }
                 assessment.risks[version.outcome] = about | answer
-    Assessment.objects.bulk_create(
-        assessments, update_conflicts=True, unique_fields=["stay"], update_fields=_FIELDS
-    )
+    save_all(assessments)
 
 
 def _whole_episodes(records: Records, in_beds: pl.DataFrame) -> Records:

@@ -50,7 +50,7 @@ class Alert(models.Model):
     raised_at = models.DateTimeField()
     risk = models.FloatField()
     threshold = models.FloatField()
-    # See `ml.hourly.changes.what_changed`.
+    # See `ml.hourly.changes.Changes`.
     changes = models.JSONField()
     is_worsening = models.BooleanField(default=False)
 

@@ -10,11 +10,9 @@ from apps.accounts import audit
 from apps.warning.models import Alert, Watch
 from apps.warning.webhook import notify_soon
 from ml.arrays import Floats
-from ml.hourly.changes import what_changed
+from ml.hourly.changes import Changes
 from ml.hourly.episodes import QUIET_HOURS, is_quiet
-from ml.hourly.grid import Grid
 from ml.hourly.timeline import Mask
-from ml.hourly.warner import Warner
 
 # An answered alert is raised again when the odds reach this many times those that were known.
 WORSENING = 2
@@ -25,15 +23,16 @@ _ACTOR = "icuweb"
 class Course:
     """One stay's hours so far."""
 
-    warner: Warner
-    grid: Grid
+    # Those of the stay's whole batch, in which its first hour is row `start`.
+    batch: Changes
+    start: int
     risks: Floats
     urgency: Floats
     on: Mask
     threshold: float
 
     def changes(self, hour: int) -> dict[str, Any]:
-        return what_changed(self.warner, self.grid, self.risks, hour)
+        return self.batch.at([self.start + hour - 1])[0]
 
     def has_cleared_by(self, hour: int) -> bool:
         return bool(hour and is_quiet(self.urgency[:hour][-QUIET_HOURS:], self.threshold).all())

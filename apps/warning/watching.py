@@ -7,6 +7,7 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
+from apps.patients.bulk import save_all
 from apps.patients.models import Stay
 from apps.registry.models import ModelVersion
 from apps.registry.services import load_model
@@ -14,14 +15,13 @@ from apps.warning.budgets import threshold_for
 from apps.warning.models import Alert, Watch
 from apps.warning.raising import Course, alert_update
 from ml.features.asof import AsOf
+from ml.hourly.changes import Changes
 from ml.hourly.episodes import risk_alert_on
 from ml.hourly.grid import Grid, hours_until
 from ml.hourly.signals import MEASURED, recently_abnormal, urgency
 from ml.hourly.warner import Warner
 from ml.outcomes.registry import SEPSIS_ONSET, find_outcome
 from ml.records import Records
-
-_FIELDS = [field.name for field in Watch._meta.concrete_fields if not field.primary_key]
 
 
 def watches_update(
@@ -36,31 +36,42 @@ def watches_update(
     urgent = urgency(grid, risks)
     is_septic = ~find_outcome(SEPSIS_ONSET).concerns(view)
 
-    stays = Stay.objects.select_related("unit__alert_budget", "sepsis_watch").in_bulk(stay_keys)
+    unread = ("sepsis_watch__risks", "sepsis_watch__in_episode", "sepsis_watch__changes")
+    stays = (
+        Stay.objects.select_related("unit__alert_budget", "sepsis_watch").defer(*unread).in_bulk(stay_keys)
+    )
     # Locked, so that an answer given meanwhile is neither missed nor overwritten.
     alerts = Alert.objects.filter(stay__in=stay_keys).select_for_update().order_by("hour")
     latest = {alert.stay_id: alert for alert in alerts}
 
-    watches = []
-    for position, key in enumerate(stay_keys):
-        stay, rows = stays[key], grid.timeline.stay == position
-        own, threshold = (
-            grid.select(grid.stays[position]),
-            threshold_for(stay.unit, version, warner.model.card),
-        )
-        on = risk_alert_on(own.timeline, urgent[rows], threshold, may_raise[rows])
-        course = Course(warner, own, risks[rows], urgent[rows], on, threshold)
-        watch = _watch(stay, version, course, is_septic=bool(is_septic[position]))
-        watch.alert = alert_update(watch=watch, course=course, latest=latest.get(key), now=now)
-        watches.append(watch)
-    Watch.objects.bulk_create(watches, update_conflicts=True, unique_fields=["stay"], update_fields=_FIELDS)
+    thresholds = [threshold_for(stays[key].unit, version, warner.model.card) for key in stay_keys]
+    timeline, changes = grid.timeline, Changes(warner, grid, risks)
+    on = risk_alert_on(timeline, urgent, np.repeat(thresholds, timeline.lengths), may_raise)
+    courses = [
+        Course(changes, rows.start, risks[rows], urgent[rows], on[rows], threshold)
+        for rows, threshold in zip(timeline.spans, thresholds, strict=True)
+    ]
+    watches = [
+        _watch(stays[key], version, course, is_septic=septic)
+        for key, course, septic in zip(stay_keys, courses, is_septic.tolist(), strict=True)
+    ]
+    explained = {
+        course.start + watch.hours - 1: watch
+        for watch, course in zip(watches, courses, strict=True)
+        if not (watch.reason or watch.stay.has_left)
+    }
+    for watch, told in zip(explained.values(), changes.at(list(explained)), strict=True):
+        watch.changes = told
+    for watch, course in zip(watches, courses, strict=True):
+        watch.alert = alert_update(watch=watch, course=course, latest=latest.get(watch.stay_id), now=now)
+    save_all(watches)
 
 
 def _watch(stay: Stay, version: ModelVersion, course: Course, *, is_septic: bool) -> Watch:
     before = getattr(stay, "sepsis_watch", None)
     risks = [None if math.isnan(risk) else risk for risk in course.risks.tolist()]
     first_risks = before.first_risks[: len(risks)] if before else []
-    reason = "Sepsis is recorded" if is_septic else _why_unknown(stay, course)
+    reason = "Sepsis is recorded" if is_septic else _why_unknown(stay, version, course)
     return Watch(
         stay=stay,
         model=version,
@@ -72,12 +83,12 @@ def _watch(stay: Stay, version: ModelVersion, course: Course, *, is_septic: bool
         risks=risks,
         in_episode=course.on.tolist(),
         first_risks=first_risks + risks[len(first_risks) :],
-        changes={} if reason or stay.has_left else course.changes(len(risks)),
+        changes={},
     )
 
 
-def _why_unknown(stay: Stay, course: Course) -> str:
-    youngest = course.warner.model.requirements.youngest
+def _why_unknown(stay: Stay, version: ModelVersion, course: Course) -> str:
+    youngest = load_model(version).requirements.youngest
     if youngest is not None and stay.age is not None and stay.age < youngest:
         return f"Not for patients under {youngest:g}"
     if not len(course.risks):

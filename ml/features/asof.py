@@ -1,5 +1,6 @@
 """The one gate between records and anything computed from them: it lets through only what was known."""
 
+from collections.abc import Hashable
 from functools import cached_property
 
 import numpy as np
@@ -7,7 +8,6 @@ import polars as pl
 
 from ml.arrays import Floats, Integers, microseconds, positions
 from ml.clinical.catalogue import variable
-from ml.clinical.codes.history import history_from_codes
 from ml.features.derived import DERIVATIONS
 from ml.features.series import EMPTY, HOUR, Series
 from ml.features.statistics import hourly_medians
@@ -36,6 +36,7 @@ class AsOf:
 
     def __init__(self, records: Records, moments: pl.DataFrame) -> None:
         self.moments = moments.select("stay_id", "moment")
+        self.computed: dict[Hashable, Floats] = {}
         self._records = records
         self._series: dict[str, Series] = {}
         self._windows: dict[tuple[str, float | None, float], Series] = {}
@@ -62,11 +63,13 @@ class AsOf:
     def variables(self) -> list[str]:
         """The variables, recorded or derived, that have a value in some row."""
         return sorted(
-            name for name in {*self._records.charted, *self._coded, *DERIVATIONS} if len(self.series(name))
+            name
+            for name in {*self._records.charted, *self._records.coded.charted, *DERIVATIONS}
+            if len(self.series(name))
         )
 
     def fact(self, name: str) -> Floats:
-        return self._facts[name].to_numpy()
+        return self._facts[name]
 
     def series(self, name: str) -> Series:
         """All of a variable's values up to each moment."""
@@ -117,8 +120,9 @@ class AsOf:
         return untestable.with_values(eye + motor + 1).known()
 
     @cached_property
-    def _facts(self) -> pl.DataFrame:
-        return self.admission.select(**_FACTS).cast(pl.Float64)
+    def _facts(self) -> dict[str, Floats]:
+        facts = self.admission.select(fact.cast(pl.Float64).alias(name) for name, fact in _FACTS.items())
+        return {column.name: column.to_numpy() for column in facts}
 
     @cached_property
     def _rows(self) -> tuple[Integers, Integers]:
@@ -126,15 +130,11 @@ class AsOf:
         stay = positions(self.moments["stay_id"], self._records.stays["stay_id"].to_list())
         return stay, microseconds(self.moments["moment"].cast(TIME))
 
-    @cached_property
-    def _coded(self) -> dict[str, Charted]:
-        codes = self._records.diagnoses
-        is_timed = codes["recorded_at"].count()
-        return Records(self._records.stays, history_from_codes(codes)).charted if is_timed else {}
-
     def _recorded(self, name: str) -> Series:
         found = [
-            self._known(charts[name]) for charts in (self._records.charted, self._coded) if name in charts
+            self._known(charts[name])
+            for charts in (self._records.charted, self._records.coded.charted)
+            if name in charts
         ]
         return Series.merged(*found) if found else EMPTY
 

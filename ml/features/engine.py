@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +26,7 @@ class Feature:
     # Summarise `AsOf.hourly` instead of every value, so that a monitor's feed looks like a chart.
     hourly: bool = False
 
-    @property
+    @cached_property
     def name(self) -> str:
         if self.variable in STAY_FACTS:
             return self.variable
@@ -46,5 +47,8 @@ def compute_features(view: AsOf, features: Sequence[Feature]) -> Matrix:
     """One row per moment and one column per feature; what was not measured is NaN."""
     matrix = np.empty((len(view), len(features)), np.float32, order="F")
     for column, feature in enumerate(features):
-        matrix[:, column] = feature.values(view)
+        # Models of one landmark mostly read the same features.
+        if feature not in view.computed:
+            view.computed[feature] = feature.values(view)
+        matrix[:, column] = view.computed[feature]
     return matrix

@@ -50,11 +50,13 @@ class Series:
     @cached_property
     def starts(self) -> Integers:
         """Where each row's run of values begins."""
-        return np.flatnonzero(np.diff(self.row, prepend=-1))
+        is_first = np.ones(len(self.row), np.bool_)
+        np.not_equal(self.row[1:], self.row[:-1], out=is_first[1:])
+        return is_first.nonzero()[0]
 
     @cached_property
     def counts(self) -> Integers:
-        return np.diff(self.starts, append=len(self))
+        return np.concatenate((self.starts[1:], [len(self.row)]))[: len(self.starts)] - self.starts
 
     def at(self, other: "Series", within_hours: float = np.inf) -> Floats:
         """The latest value here at or before each of the other's times; NaN if there is none that recent."""

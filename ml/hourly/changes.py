@@ -1,15 +1,19 @@
 """What changed to raise a risk: the difference between two hours' SHAP values, by variable."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ml.arrays import Floats
 from ml.clinical.catalogue import STAY_FACTS, VARIABLES, Variable
+from ml.features.engine import Matrix
 from ml.hourly.features import compute_hourly
 from ml.hourly.grid import Grid
 from ml.hourly.signals import Signal, Signals, looks_shocked
+from ml.hourly.timeline import Mask
 from ml.hourly.warner import Warner
 
 _LOOKS_BACK_HOURS = 12
@@ -35,34 +39,59 @@ _NAMED = (
 )
 
 
-def what_changed(warner: Warner, grid: Grid, risks: Floats, hour: int) -> dict[str, Any]:
-    """For one stay, the way to this hour from its lowest risk in the twelve before.
+class Changes:
+    """The way to an hour from the lowest risk in the twelve before, for any rows of a grid."""
 
-    With no lower risk to compare, `since` is None and the drivers are those of the risk itself.
-    """
-    row, first = hour - 1, max(hour - 1 - _LOOKS_BACK_HOURS, 0)
-    lowest = first + int(np.nanargmin(risks[first:hour]))
-    has_risen = np.log(risks[row] / risks[lowest]) > 4 * _NOTICEABLE
-    matrix = compute_hourly(grid, warner.model.features, warner.means)[[lowest, row]]
-    before, now = warner.model.scorer.contributions(matrix)[:, :-1]
-    pushes: dict[str, float] = defaultdict(float)
-    for feature, push in zip(warner.model.features, now - has_risen * before, strict=True):
-        pushes[_SPEAKS_FOR.get(feature.variable, feature.variable)] += float(push)
+    def __init__(self, warner: Warner, grid: Grid, risks: Floats) -> None:
+        self._warner, self._grid, self._risks = warner, grid, risks
+        self._signals = Signals(grid)
 
-    signals, earlier = Signals(grid), lowest if has_risen else None
-    raising = sorted((name for name in pushes if pushes[name] > _NOTICEABLE), key=lambda name: -pushes[name])
-    texts = {name: _in_words(name, signals[name], earlier, row) for name in raising}
-    drivers = [
-        {"variable": name, "text": text, "log_odds": pushes[name]} for name, text in texts.items() if text
-    ]
-    if looks_shocked(grid)[row]:
-        drivers.insert(0, {"variable": "shock", "text": _SHOCK, "log_odds": 0.0})
-    return {
-        "hour": hour,
-        "since": lowest + 1 if has_risen else None,
-        "risk_before": float(risks[lowest]) if has_risen else None,
-        "drivers": drivers[:_SHOWN],
-    }
+    def at(self, rows: Sequence[int]) -> list[dict[str, Any]]:
+        """With no lower risk to compare, `since` is None and the drivers are those of the risk itself."""
+        if not rows:
+            return []
+        model, lowest = self._warner.model, [self._risen_from(row) for row in rows]
+        risen = [position for position, row in enumerate(lowest) if row is not None]
+        shares = model.scorer.contributions(self._matrix[[*rows, *(lowest[position] for position in risen)]])
+        pushes = shares[: len(rows)]
+        pushes[risen] -= shares[len(rows) :]
+        columns: dict[str, list[int]] = defaultdict(list)
+        for column, feature in enumerate(model.features):
+            columns[_SPEAKS_FOR.get(feature.variable, feature.variable)].append(column)
+        by_variable = np.column_stack([pushes[:, some].sum(axis=1) for some in columns.values()]).round(9)
+        return [
+            self._told(row, earlier, dict(zip(columns, own, strict=True)))
+            for row, earlier, own in zip(rows, lowest, by_variable.tolist(), strict=True)
+        ]
+
+    @cached_property
+    def _matrix(self) -> Matrix:
+        return compute_hourly(self._grid, self._warner.model.features, self._warner.means)
+
+    @cached_property
+    def _looks_shocked(self) -> Mask:
+        return looks_shocked(self._grid)
+
+    def _risen_from(self, row: int) -> int | None:
+        first = row - min(int(self._grid.timeline.hour[row]) - 1, _LOOKS_BACK_HOURS)
+        lowest = first + int(np.nanargmin(self._risks[first : row + 1]))
+        return lowest if np.log(self._risks[row] / self._risks[lowest]) > 4 * _NOTICEABLE else None
+
+    def _told(self, row: int, earlier: int | None, pushes: dict[str, float]) -> dict[str, Any]:
+        raising = sorted(
+            (name for name in pushes if pushes[name] > _NOTICEABLE), key=lambda name: -pushes[name]
+        )
+        drivers = [{"variable": "shock", "text": _SHOCK, "log_odds": 0.0}] if self._looks_shocked[row] else []
+        for name in raising:
+            if len(drivers) < _SHOWN and (text := _in_words(name, self._signals[name], earlier, row)):
+                drivers.append({"variable": name, "text": text, "log_odds": pushes[name]})
+        hours = self._grid.timeline.hour
+        return {
+            "hour": int(hours[row]),
+            "since": None if earlier is None else int(hours[earlier]),
+            "risk_before": None if earlier is None else float(self._risks[earlier]),
+            "drivers": drivers,
+        }
 
 
 def _in_words(name: str, signal: Signal, earlier: int | None, row: int) -> str | None:

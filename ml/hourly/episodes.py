@@ -15,12 +15,14 @@ def alert_on(timeline: Timeline, triggers: Mask, quiet: Mask) -> Mask:
     return timeline.since(triggers) < timeline.since(cleared)
 
 
-def is_quiet(risks: np.ndarray, threshold: float) -> Mask:
+def is_quiet(risks: np.ndarray, threshold: float | np.ndarray) -> Mask:
     """An hour with no risk is not quiet: a feed that falls silent clears nothing."""
     return risks < QUIET_SHARE * threshold
 
 
-def risk_alert_on(timeline: Timeline, risks: np.ndarray, threshold: float, may_raise: Mask) -> Mask:
+def risk_alert_on(
+    timeline: Timeline, risks: np.ndarray, threshold: float | np.ndarray, may_raise: Mask
+) -> Mask:
     return alert_on(timeline, may_raise & (risks >= threshold), is_quiet(risks, threshold))
 
 

@@ -29,6 +29,11 @@ class Timeline:
     def longest(self) -> int:
         return int(self.lengths.max(initial=1))
 
+    @property
+    def spans(self) -> list[slice]:
+        """Each stay's rows."""
+        return list(map(slice, self.starts.tolist(), self.lengths.cumsum().tolist()))
+
     def earlier(self, values: np.ndarray, hours: int) -> np.ndarray:
         """Each row's value so many hours before, or in the stay's first hour if it is younger than that."""
         return values.take(np.maximum(self.rows - hours, self._first_row))

@@ -88,21 +88,29 @@ def explain(model: RiskModel, matrix: Matrix, hours_in_icu: Sequence[float | Non
         )
         speakers.append(np.array(some)[push.argmax(axis=1)])
 
-    explanations = []
-    for row, hours in enumerate(hours_in_icu):
-        drivers = []
-        for position in np.argsort(-np.abs(by_variable[row]), kind="stable"):
-            column, log_odds = speakers[position][row], float(by_variable[row, position])
-            value = float(matrix[row, column])
-            drivers.append(
+    order = np.argsort(-np.abs(by_variable), axis=1, kind="stable")
+    speaker = np.take_along_axis(np.column_stack(speakers), order, axis=1)
+    shares = np.take_along_axis(by_variable, order, axis=1)
+    values, points = (
+        np.take_along_axis(matrix, speaker, axis=1),
+        (100 * shares * rate[:, np.newaxis]).round(6),
+    )
+    return [
+        {
+            "starting_risk": float(start[row]),
+            "starting_log_odds": float(contributions[row, -1]),
+            "drivers": [
                 {
                     "variable": model.features[column].variable,
                     "text": describe(model.features[column], value, hours),
                     "measured": not math.isnan(value),
                     "log_odds": log_odds,
-                    "points": round(100 * log_odds * float(rate[row]), 6),
+                    "points": share,
                 }
-            )
-        base = {"starting_risk": float(start[row]), "starting_log_odds": float(contributions[row, -1])}
-        explanations.append(base | {"drivers": drivers})
-    return explanations
+                for column, value, log_odds, share in zip(
+                    *(table[row].tolist() for table in (speaker, values, shares, points)), strict=True
+                )
+            ],
+        }
+        for row, hours in enumerate(hours_in_icu)
+    ]

@@ -23,7 +23,7 @@ class BoostedTrees:
         return self.slope * margin.astype(np.float64) + self.intercept
 
     def contributions(self, matrix: Matrix) -> Floats:
-        shap_values = self.booster.predict(xgboost.DMatrix(matrix), pred_contribs=True)
+        shap_values = self.booster.predict(xgboost.DMatrix(matrix, nthread=1), pred_contribs=True)
         calibrated = self.slope * shap_values.astype(np.float64)
         calibrated[:, -1] += self.intercept
         return calibrated

@@ -5,7 +5,6 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 
-from ml.clinical.codes.history import history_from_codes
 from ml.features.asof import AsOf
 from ml.hourly.grid import with_hours
 from ml.hourly.sepsis3 import sepsis3_onsets, times_of
@@ -45,8 +44,9 @@ class SepsisOnset(Outcome):
 
     def candidates(self, records: Records) -> pl.DataFrame:
         """With each stay's `hours`, and its `onset` in hours from admission."""
-        coded = Records(records.stays, history_from_codes(records.diagnoses))
-        recorded = pl.concat(times_of(some, "sepsis") for some in (records, coded)).group_by("stay_id").min()
+        recorded = (
+            pl.concat(times_of(some, "sepsis") for some in (records, records.coded)).group_by("stay_id").min()
+        )
         stays = with_hours(records)
         for onsets in (recorded, sepsis3_onsets(records)):
             stays = stays.join(onsets, on="stay_id", how="left", maintain_order="left")

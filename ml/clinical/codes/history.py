@@ -4,21 +4,19 @@ import polars as pl
 
 from ml.clinical.codes.angus import angus_cases
 from ml.clinical.codes.lists import CodeLists
-from ml.records import MEASUREMENTS, conform
 
 HISTORY = CodeLists("history")
 
 
 def history_from_codes(diagnoses: pl.DataFrame) -> pl.DataFrame:
-    """MEASUREMENTS rows. Codes without a time are written after discharge, and give none."""
+    """As measurements. Codes without a time are written after discharge, and give none."""
     timed = diagnoses.drop_nulls("recorded_at")
     if timed.is_empty():
-        return MEASUREMENTS.to_frame()
+        return pl.DataFrame()
     stated = pl.concat(
         [
             HISTORY.find(timed).select("stay_id", "recorded_at", variable="condition"),
             angus_cases(timed).with_columns(variable=pl.lit("sepsis")),
         ]
     )
-    flags = stated.unique().with_columns(time="recorded_at", available_at="recorded_at", value=1)
-    return conform(flags, MEASUREMENTS)
+    return stated.unique().with_columns(time="recorded_at", available_at="recorded_at", value=1)

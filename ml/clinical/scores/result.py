@@ -24,15 +24,20 @@ class Finding:
             self.earned = criterion.bands.points_of(self.band)
             self.points[self.found] = np.maximum.reduceat(self.earned, readings.starts)
 
-    def worst(self, row: int) -> tuple[float, int, int]:
-        """The value, time and band of the reading that earned most; of equals, the furthest from normal."""
-        start, stop = self.readings.row.searchsorted((row, row + 1))
-        values = self.readings.value
-        if stop - start > 1:
-            tied = start + np.flatnonzero(self.earned[start:stop] == self.points[row])
-            low, high = self.criterion.variable.normal or (0, 0)
-            start = tied[np.abs(values[tied] - (low + high) / 2).argmax()]
-        return float(values[start]), int(self.readings.seconds[start]), int(self.band[start])
+    @cached_property
+    def worst(self) -> dict[int, tuple[float, int, int]]:
+        """By row, the value, time and band of the reading that earned most; of equals, the least normal."""
+        readings = self.readings
+        if not len(readings):
+            return {}
+        low, high = self.criterion.variable.normal or (0, 0)
+        earns_most = self.earned == self.points[readings.row]
+        distance = np.where(earns_most, np.abs(readings.value - (low + high) / 2), -1)
+        furthest = np.repeat(np.maximum.reduceat(distance, readings.starts), readings.counts)
+        tied = np.flatnonzero(distance == furthest)
+        rows, firsts = np.unique(readings.row[tied], return_index=True)
+        chosen = (column[tied[firsts]].tolist() for column in (readings.value, readings.seconds, self.band))
+        return dict(zip(rows.tolist(), zip(*chosen, strict=True), strict=True))
 
 
 class ItemResult:

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from ml.clinical.scores.items import Criterion, Note
-from ml.clinical.scores.period import Mask, Period
+from ml.clinical.scores.items import Criterion
+from ml.clinical.scores.period import Period
 from ml.clinical.scores.result import Finding, ItemResult, Result
 from ml.clinical.scores.score import Score
 
@@ -28,16 +28,17 @@ def sheets(score: Score, period: Period) -> list[Json]:
     moments = [int(moment.timestamp()) for moment in view.moments["moment"].to_list()]
     emergency = view.fact("unscheduled_surgical") == 1
     risks = [(equation.label, equation.probability(result.total, emergency)) for equation in score.equations]
-    notes = [[(note, note.applies(result.period)) for note in item.notes] for item in score.items]
+    items = zip(*(_items(item, result.period, moments) for item in result.items), strict=True)
+    about = heading(score)
     return [
         {
-            **heading(score),
+            **about,
             **total,
             "moment": moment,
             "risks": [{"label": label, "percent": 100 * float(risk[row])} for label, risk in risks],
-            "items": [_item(*pair, row, moment) for pair in zip(result.items, notes, strict=True)],
+            "items": list(own),
         }
-        for row, (moment, total) in enumerate(zip(moments, totals(score, result), strict=True))
+        for row, (moment, total, own) in enumerate(zip(moments, totals(score, result), items, strict=True))
     ]
 
 
@@ -54,34 +55,40 @@ def _grade(score: Score, result: Result, row: int) -> Json:
     return {"grade": "", "tone": ""}
 
 
-def _item(result: ItemResult, notes: list[tuple[Note, Mask]], row: int, moment: int) -> Json:
-    return {
-        "label": result.item.label,
-        "points": int(result.points[row]),
-        "missing": not result.found[row],
-        "complete": bool(result.complete[row]),
-        "notes": [note.text for note, applies in notes if applies[row]],
-        "lines": [_line(finding, row, moment) for finding in result.findings],
-    }
+def _items(result: ItemResult, period: Period, moments: list[int]) -> list[Json]:
+    notes = [(note.text, note.applies(period)) for note in result.item.notes]
+    lines = zip(*(_lines(finding, moments) for finding in result.findings), strict=True)
+    rows = zip(result.points.tolist(), result.found.tolist(), result.complete.tolist(), lines, strict=True)
+    return [
+        {
+            "label": result.item.label,
+            "points": points,
+            "missing": not found,
+            "complete": complete,
+            "notes": [text for text, applies in notes if applies[row]],
+            "lines": list(own),
+        }
+        for row, (points, found, complete, own) in enumerate(rows)
+    ]
 
 
-def _line(finding: Finding, row: int, moment: int) -> Json:
+def _lines(finding: Finding, moments: list[int]) -> list[Json]:
     criterion = finding.criterion
-    line: Json = {
+    blank = {
         "label": criterion.variable.label,
         "unit": criterion.variable.unit,
         "when": criterion.when,
-        "optional": not finding.expected[row],
         "bands": [list(band) for band in zip(criterion.labels, criterion.bands.points, strict=True)],
         "band": None,
         "reading": "",
         "time": None,
     }
-    if finding.found[row]:
-        value, seconds, line["band"] = finding.worst(row)
-        line["reading"] = _written(criterion, value, line["band"])
-        line["time"] = None if criterion.variable.group == "patient" else moment + seconds
-    return line
+    lines: list[Json] = [blank | {"optional": not expected} for expected in finding.expected.tolist()]
+    is_timed = criterion.variable.group != "patient"
+    for row, (value, seconds, band) in finding.worst.items():
+        time = moments[row] + seconds if is_timed else None
+        lines[row].update(band=band, reading=_written(criterion, value, band), time=time)
+    return lines
 
 
 def _written(criterion: Criterion, value: float, band: int) -> str:

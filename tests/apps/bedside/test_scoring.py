@@ -129,3 +129,14 @@ def test_the_units_usual_rate_needs_enough_known_outcomes(send, unit):
     assert UnitRate.objects.get(outcome="hospital-death-24h").rate == 8 / 40
     assert UnitRate.objects.get(outcome="one-year-death").rate is None
     assert not rates_are_due()
+
+
+def test_a_feed_that_never_rests_starves_neither_silent_beds_nor_past_stays(admit, send):
+    busy, silent = admit("busy"), admit("silent")
+    ward_score()
+    Snapshot.objects.filter(stay=silent).update(due_at=timezone.now())
+    past = admit("past", discharged_at=timezone.now())
+    send([], [reading("lactate", 9, 28, stay_id="busy", admitted=busy.admitted_at)])
+    assert scoring.batch_score()
+    assert set(Stay.objects.filter(snapshot__due_at__gt=timezone.now())) == {busy, silent, past}
+    assert not scoring.batch_score()

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from ml.clinical.catalogue import variable
-from ml.hourly.changes import what_changed
+from ml.hourly.changes import Changes
 from ml.hourly.grid import Grid, with_hours
 from ml.hourly.signals import MEASURED, VITALS
 from ml.hourly.warner import Warner
@@ -53,9 +53,8 @@ def test_a_deteriorating_patient_alerts_and_is_told_why(model):
     known = records([stay()], course((NORMAL, 20), (SHOCKED, 6)))
     hours = model.predict(known)
     assert (hours["alert"][:20].sum(), hours["alert"][-1]) == (0, 1)
-    changes = what_changed(
-        Warner(model), Grid.of(known, with_hours(known), MEASURED), hours["risk"].to_numpy(), 26
-    )
+    grid = Grid.of(known, with_hours(known), MEASURED)
+    (changes,) = Changes(Warner(model), grid, hours["risk"].to_numpy()).at([25])
     assert "Temperature, 36.9 → 39.4 °C" in [driver["text"] for driver in changes["drivers"]]
 
 
