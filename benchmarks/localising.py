@@ -12,8 +12,9 @@ from itertools import islice
 from pathlib import Path
 
 from ml.learners.method import Settings
-from ml.localising.comparison import CANDIDATE, CURRENT, Entrant, compare
+from ml.localising.comparison import Entrant, compare
 from ml.localising.preview import preview
+from ml.localising.ways import CANDIDATE, CURRENT
 from ml.models.training import train
 from ml.outcomes.registry import find_outcome
 from ml.records import PATIENTS_PER_PART
@@ -25,6 +26,7 @@ OPEN_DATA = Path(os.environ.get("ICUWEB_OPEN_DATA", ROOT.parent / "shared" / "da
 OBVIOUS_OUTCOMES = ("death", "d.time", "hospdead", "slos")
 OPINIONS = ("aps", "sps", "surv2m", "surv6m", "prg2m", "prg6m")
 LATER = ("sfdm2", "charges", "totcst", "totmcst", "avtisst", "dnr", "dnrday")
+TRANSFER = ("stays", "events", "auroc", "auprc", "calibration_slope", "utility", "caught", "episodes", "ppv")
 
 
 def every_column_kept(path: Path) -> dict:
@@ -64,7 +66,6 @@ def challenge(folder: Path, stays: int) -> None:
         for name in ("training_setA.tar.gz", "training_setB.tar.gz")
     )
     at_home, retrained = (train(find_outcome("sepsis-onset"), parts, Settings()) for parts in (a, b))
-    print(f"Trained on A, held out in A: AUROC {at_home.report['performance']['auroc']:.3f}")
     entrants = {CURRENT: Entrant(at_home.model), CANDIDATE: Entrant(retrained.model, retrained.trial)}
     result = compare(entrants, b).result
     print(
@@ -74,6 +75,9 @@ def challenge(folder: Path, stays: int) -> None:
         figures = way["figures"] | ({"auroc gained": way["difference"]["auroc"]} if way["difference"] else {})
         shown = ("{} {value:.3f} ({low:.3f} to {high:.3f})".format(name, **f) for name, f in figures.items())
         print(f"{way['key']}:", ", ".join(shown), *way["barriers"])
+    for place, title in (("home", "A's in A"), ("here", "A's in B"), ("local", "B's in B")):
+        found = result["transfer"][place]
+        print(f"{title}:", ", ".join(f"{name} {(found | found['alerts'])[name]:.4g}" for name in TRANSFER))
     print("Drifted:", ", ".join(row["label"] for row in result["drift"] if row["has_drifted"]))
 
 

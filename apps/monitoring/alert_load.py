@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Q, QuerySet, Sum, Value
+from django.db.models.functions import Coalesce, Greatest
 from django.utils import timezone
 
 from apps.accounts.models import Unit
@@ -35,18 +36,21 @@ def alert_loads(units: QuerySet[Unit]) -> list[Load]:
     now = timezone.now()
     start, loads = now - _WEEK, []
     watched = Stay.objects.on_ward().filter(
-        Q(discharged_at=None, discharged_to="") | Q(discharged_at__gt=start), sepsis_watch__isnull=False
+        Q(discharged_at=None, discharged_to="") | Q(discharged_at__gt=start),
+        sepsis_watch__isnull=False,
+        unit__in=units,
     )
-    for unit in units.filter(pk__in=watched.values("unit")).select_related("hospital", "alert_budget"):
-        stays = watched.filter(unit=unit)
-        spans = stays.values_list("admitted_at", "discharged_at")
-        days = sum(((left or now) - max(came, start)) / timedelta(days=1) for came, left in spans)
-        version = ModelVersion.objects.seen_in(unit).filter(outcome=SEPSIS_ONSET).first()
-        if version and days >= 1:
-            alerts = Alert.objects.filter(stay__in=stays, raised_at__gt=start).count()
-            own = getattr(unit, "alert_budget", None)
-            budget = own.episodes if own else version.card["details"]["budget"]
-            loads.append(Load(unit, alerts, 100 * alerts / days, budget))
+    span = Coalesce("discharged_at", Value(now)) - Greatest("admitted_at", Value(start))
+    spans = dict(watched.values_list("unit").annotate(time=Sum(span)))
+    raised = Alert.objects.filter(stay__in=watched, raised_at__gt=start)
+    alerts = dict(raised.values_list("stay__unit").annotate(Count("pk")))
+    models = ModelVersion.objects.active().filter(outcome=SEPSIS_ONSET)
+    defaults = dict(models.values_list("unit", "card__details__budget"))
+    for unit in units.filter(pk__in=spans).select_related("hospital", "alert_budget"):
+        days, default = spans[unit.pk] / timedelta(days=1), defaults.get(unit.pk, defaults.get(None))
+        if default is not None and days >= 1:
+            own, count = getattr(unit, "alert_budget", None), alerts.get(unit.pk, 0)
+            loads.append(Load(unit, count, 100 * count / days, own.episodes if own else default))
     return loads
 
 

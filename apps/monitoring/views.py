@@ -20,6 +20,7 @@ _CLOSED_SHOWN = 10
 @allow(*Role)
 def overview(request: SignedInRequest) -> HttpResponse:
     versions = followed_versions().select_related("unit__hospital").order_by("outcome", "is_table", "state")
+    versions = versions.defer("card")
     latest = {checkup.version_id: checkup for checkup in Checkup.objects.latest_of(versions)}
     closed = Finding.objects.filter(ward=settings.WARD).exclude(closed_at=None).order_by("-closed_at")
     context = {

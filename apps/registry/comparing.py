@@ -1,20 +1,17 @@
 """Carrying out a comparison. Only workers import this: it loads the models."""
 
-from collections.abc import Mapping
 from typing import Any
 
-import polars as pl
 from django.db import transaction
-from django.utils import timezone
 
-from apps.patients.models import Stay
-from apps.patients.reading import dataset_parts, records_of
+from apps.patients.reading import dataset_parts
 from apps.registry.models import Comparison, ModelContents, ModelVersion, RiskChange
+from apps.registry.risk_changes import changes_in_beds
 from apps.registry.runs import failures_recorded, run_start, unfinished
 from apps.registry.services import load_model
-from ml.features.asof import AsOf
-from ml.localising.comparison import CANDIDATE, CURRENT, RECALIBRATED, Entrant, compare
+from ml.localising.comparison import Entrant, compare
 from ml.localising.recalibration import Recalibration
+from ml.localising.ways import CANDIDATE, CURRENT, RECALIBRATED
 from ml.models.model import RiskModel
 
 
@@ -32,7 +29,7 @@ def comparison_carry_out(*, comparison: Comparison) -> None:
         if found.recalibration:
             models[RECALIBRATED] = found.recalibration.model
             files = _files(found.recalibration, versions[found.result["recalibrates"]], found.result)
-        changes = _changes_in_beds(comparison, models)
+        changes = list(changes_in_beds(comparison, models))
         with transaction.atomic():
             if unfinished(comparison).update(state=Comparison.State.FINISHED, result=found.result, **files):
                 RiskChange.objects.bulk_create(changes)
@@ -56,20 +53,3 @@ def _files(recalibration: Recalibration, original: ModelVersion, result: dict[st
         "recalibrated_file": recalibration.model.to_bytes(),
         "recalibrated_trial_file": recalibration.trial.to_bytes(),
     }
-
-
-def _changes_in_beds(comparison: Comparison, models: Mapping[str, RiskModel]) -> list[RiskChange]:
-    beds = Stay.objects.occupying_beds()
-    if CURRENT not in models or not (keys := dict(beds.values_list("source_id", "pk"))):
-        return []
-    records = records_of(beds.filter(pk__in=keys.values()))
-    now = AsOf(records, records.stays.select("stay_id", moment=pl.lit(timezone.now())))
-    concerned = records.stays.filter(models[CURRENT].target.concerns(now))["stay_id"]
-    # An hourly model gives a row an hour, of which the dictionary keeps the last.
-    risks = {key: dict(m.predict(records).select("stay_id", "risk").iter_rows()) for key, m in models.items()}
-    return [
-        RiskChange(comparison=comparison, way=way, stay_id=keys[stay], before=before, after=after)
-        for way in models.keys() - {CURRENT}
-        for stay in concerned
-        if (before := risks[CURRENT].get(stay)) is not None and (after := risks[way].get(stay)) is not None
-    ]

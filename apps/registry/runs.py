@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from celery import current_app
-from django.db import transaction
+from django.db import OperationalError, transaction
 from django.db.models import F, QuerySet, TextField, Value
 from django.db.models.functions import Concat
 from django.utils import timezone
@@ -102,6 +102,9 @@ def failures_recorded(run: Job) -> Iterator[None]:
         yield
     except InputError as error:
         run_fail(run=run, state=Job.State.REFUSED, problem=str(error))
+    except OperationalError:
+        # The database went away, through no fault of the job, which is started again once it is back.
+        raise
     except Exception as error:
         # An exception's own text could quote a patient's values.
         problem = (

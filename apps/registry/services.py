@@ -101,6 +101,7 @@ def model_shadow(*, version: ModelVersion, actor: audit.Actor) -> None:
     if _as_it_stands(version).state == ModelVersion.State.ACTIVE:
         raise InputError(f"{version} is in use on the ward, so it cannot also run in shadow.")
     _set_state(version, ModelVersion.State.SHADOW, actor)
+    transaction.on_commit(lambda: current_app.send_task("monitoring.models"))
 
 
 @transaction.atomic

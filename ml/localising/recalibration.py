@@ -1,13 +1,14 @@
 """Refitting only a model's level and spread. It is a line in log-odds, so explanations still add up."""
 
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from scipy.special import expit
 
 from ml.arrays import Floats
+from ml.discharge.uncertainty import Uncertainty
 from ml.evaluation.metrics import calibration_line, calibration_slope, log_odds_of, rarer_count
 from ml.evaluation.splits import folds, holdout
 from ml.localising.cases import Cases
@@ -32,6 +33,9 @@ def recalibrated(model: RiskModel, slope: float, intercept: float) -> RiskModel:
         # Thresholds move with the risks, so the same hours alert.
         for point in (card["details"], *card["details"]["curve"]):
             point["threshold"] = float(expit(slope * log_odds_of(point["threshold"]) + intercept))
+    if spread := card["details"].get("uncertainty"):
+        spread["centre"] = slope * spread["centre"] + intercept
+        spread.update({name: slope**2 * spread[name] for name in ("level", "refit")})
     return replace(model, scorer=scorer, card=card)
 
 
@@ -61,7 +65,13 @@ class Recalibration:
 
         def fitted(line: tuple[float, float], stays: np.ndarray) -> RiskModel:
             seen = model.trained_on | set(cohort.stays["fingerprint"].filter(stays))
-            return replace(recalibrated(model, *line), trained_on=seen)
+            moved = replace(recalibrated(model, *line), trained_on=seen)
+            if before := moved.card["details"].get("uncertainty"):
+                # The new line is as sure as these stays make it; the ranking is no surer than it was.
+                here = line[0] * log_odds[stays] + line[1]
+                after = replace(Uncertainty.learn(here, here[np.newaxis]), refit=before["refit"])
+                moved.card["details"]["uncertainty"] = asdict(after)
+            return moved
 
         slope, intercept = np.array(lines[2:])[np.argmax(left_out, axis=0)[cases.stay]].T
         return cls(

@@ -4,8 +4,6 @@ from datetime import datetime, timedelta
 
 import polars as pl
 
-from ml.clinical.catalogue import variable
-
 LATELY = timedelta(hours=1)
 FEWEST_PATIENTS = 4
 # The smallest factor between two common units is haemoglobin's 1.61.
@@ -14,7 +12,7 @@ _AGREEING = 0.8
 
 
 def rescaled(measurements: pl.DataFrame, now: datetime) -> dict[str, tuple[float, int]]:
-    """The factor and the number of patients, for each variable that jumped in nearly all of them at once.
+    """The factor and the number of patients, for each reading that jumped in nearly all of them at once.
 
     Each patient is compared with their own earlier values, so a change of case mix cannot cause this.
     """
@@ -37,5 +35,5 @@ def rescaled(measurements: pl.DataFrame, now: datetime) -> dict[str, tuple[float
     return {
         name: (factor, patients)
         for name, factor, patients, agreeing in jumps.iter_rows()
-        if patients >= FEWEST_PATIENTS and agreeing >= _AGREEING and variable(name).kind == "reading"
+        if patients >= FEWEST_PATIENTS and agreeing >= _AGREEING
     }

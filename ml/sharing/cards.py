@@ -17,6 +17,12 @@ class _Settings(Part):
     short_stays: bool = False
 
 
+class _Alerts(Part):
+    caught: Share | None
+    episodes: Number
+    ppv: Share | None
+
+
 class _Performance(Part):
     stays: Count
     events: Count
@@ -24,6 +30,8 @@ class _Performance(Part):
     auprc: Share | None
     brier: Share | None
     calibration_slope: Number | None
+    utility: Number | None = None
+    alerts: _Alerts | None = None
 
 
 class _Distribution(Part):
@@ -69,10 +77,25 @@ class _Alerting(Part):
     means: dict[VariableName, Number] | None
 
 
+_Variance = Annotated[float, Field(ge=0, le=1000)]
+
+
+class _Uncertainty(Part):
+    centre: float = Field(ge=-50, le=50)
+    level: _Variance
+    slope: _Variance
+    refit: _Variance
+
+
+class _Details(Part):
+    terms: Count | None = None
+    uncertainty: _Uncertainty | None = None
+
+
 def checked_details(details: dict[str, Any], *, is_hourly: bool) -> dict[str, Any]:
-    """An hourly model needs its thresholds. Any other's details are notes on its fitting, and stay home."""
+    """What the bedside reads, such as thresholds. Other details are notes on the fitting, and stay home."""
     if not is_hourly:
-        return {}
+        return _Details.model_validate(details).model_dump(exclude_none=True)
     alerting = _Alerting.model_validate(details).model_dump()
     if not all(0 <= point["threshold"] <= 1 and point["episodes"] >= 0 for point in alerting["curve"]):
         raise ValueError("its alert thresholds are not risks")

@@ -4,14 +4,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.db.models.functions import Abs
 
 from apps.accounts.charts import plotly_text
 from apps.accounts.models import Role, User
 from apps.patients.models import Stay
-from apps.registry.models import Comparison, ModelVersion, Proposal, RiskChange
+from apps.registry.models import Comparison, Proposal, RiskChange
 from apps.registry.report.figure import GUIDE, Plot, column, plot, share_axis
+from apps.registry.report.transfer import transfer_rows
 
 _PATIENTS_SHOWN = 8
 
@@ -33,10 +34,14 @@ class ComparisonPage:
         self.may_propose = user.role == Role.DATA_STAFF and bool(self.allowed)
 
     @cached_property
+    def proposals(self) -> QuerySet[Proposal]:
+        return self._comparison.proposals.select_related("version", "unit__hospital")
+
+    @cached_property
     def to_decide(self) -> list[Decision]:
         if self._user.role != Role.PHYSICIAN:
             return []
-        proposals = Proposal.objects.filter(comparison=self._comparison).open().for_physician(self._user)
+        proposals = self.proposals & Proposal.objects.open().for_physician(self._user)
         return [
             Decision(proposal, self.ways[proposal.way], self._changes(proposal)) for proposal in proposals
         ]
@@ -50,6 +55,10 @@ class ComparisonPage:
             *reversed(self.ways.values()),
         ]
         return next((way for way in ways if way and way["groups"]), None)
+
+    @property
+    def transfer(self) -> list[tuple[str, list[str]]]:
+        return transfer_rows(self._comparison.result["transfer"])
 
     @property
     def calibration(self) -> Plot | None:
@@ -80,9 +89,6 @@ class ComparisonPage:
         return {"label": label, "version": comparison.version_of(key)}
 
     def _changes(self, proposal: Proposal) -> list[RiskChange]:
-        """None for a shadow model, whose risks are shown for no patient."""
-        if proposal.version.state == ModelVersion.State.SHADOW:
-            return []
         stays = Stay.objects.visible_to(self._user).occupying_beds()
         stays = stays.filter(unit=proposal.unit) if proposal.unit else stays
         changes = self._comparison.risk_changes.filter(way=proposal.way, stay__in=stays)

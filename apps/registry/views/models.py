@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import Q
+from django.db.models import F, Q
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -19,6 +19,7 @@ from ml.learners.method import SPLITS
 
 _RUNS_SHOWN = 10
 _ORDER = ("active", "shadow", "candidate", "retired")
+_FILES = ("comparison__recalibrated_file", "comparison__recalibrated_trial_file")
 
 
 @allow(*Role)
@@ -30,7 +31,7 @@ def models(request: SignedInRequest) -> HttpResponse:
     proposals = Proposal.objects.open().select_related("version", "comparison", "unit__hospital")
     context = {
         "versions": sorted(versions, key=lambda version: _ORDER.index(version.state)),
-        "proposals": proposals.defer("comparison__recalibrated_file", "comparison__recalibrated_trial_file"),
+        "proposals": proposals.defer(*_FILES),
         "runs": [run for run in runs if run.state != TrainingRun.State.FINISHED],
         "is_training": any(run.is_unfinished for run in runs),
         "may_train": may_train,
@@ -54,7 +55,14 @@ def model(request: SignedInRequest, uuid: UUID) -> HttpResponse:
 @allow(*Role)
 def card(request: SignedInRequest, uuid: UUID) -> HttpResponse:
     context = _described(uuid)
-    context["snapshot"] = ModelContents.objects.values_list("snapshot", flat=True).get(version__uuid=uuid)
+    version = context["version"]
+    # The rest of a snapshot lists every stay.
+    deliveries = {name: F(f"snapshot__{name}") for name in ("file_deliveries", "last_delivery")}
+    approvals = version.proposals.filter(decision=Proposal.Decision.APPROVED)
+    context |= {
+        "snapshot": ModelContents.objects.values(**deliveries).get(version=version),
+        "approvals": approvals.select_related("comparison__dataset", "unit__hospital").defer(*_FILES),
+    }
     return render(request, "registry/tripod.html", context)
 
 
@@ -92,16 +100,18 @@ def roll_back(request: SignedInRequest, uuid: UUID) -> HttpResponse:
 
 
 def _described(uuid: UUID) -> dict:
-    version = get_object_or_404(ModelVersion.objects.select_related("dataset"), uuid=uuid)
+    version = get_object_or_404(
+        ModelVersion.objects.select_related("dataset", "replaced", "unit__hospital"), uuid=uuid
+    )
     comparisons = Comparison.objects.without_files().filter(
-        Q(version=version) | Q(recalibrated=version) | Q(proposals__version=version)
+        Q(version=version) | Q(recalibrated=version) | Q(pk__in=version.proposals.values("comparison"))
     )
     return {
         "version": version,
         "card": version.card,
         "report": _report_of(uuid),
         "split": SPLITS.get(version.card.get("settings", {}).get("split", "patient")),
-        "comparisons": comparisons.select_related("dataset", "current").distinct(),
+        "comparisons": comparisons.select_related("dataset", "current").defer("current__card"),
     }
 
 

@@ -27,7 +27,8 @@ def compare(request: SignedInRequest, uuid: UUID) -> HttpResponse:
 
 @allow(*Role)
 def comparison(request: SignedInRequest, uuid: UUID) -> HttpResponse:
-    found = get_object_or_404(Comparison.objects.without_files(), uuid=uuid)
+    comparisons = Comparison.objects.without_files().select_related("dataset", "version", "current")
+    found = get_object_or_404(comparisons, uuid=uuid)
     if request.htmx and not found.is_unfinished:
         return HttpResponseClientRefresh()
     page = ComparisonPage(found, request.user)

@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
@@ -9,9 +11,21 @@ from apps.patients.models import Dataset
 from apps.registry import tasks
 from apps.registry.approval import comparison_request, proposal_approve, proposal_make
 from apps.registry.models import Comparison, ModelVersion
-from apps.registry.services import load_model, model_activate, model_roll_back, model_shadow, model_store
+from apps.registry.services import (
+    digest_of,
+    load_model,
+    model_activate,
+    model_roll_back,
+    model_shadow,
+    model_store,
+)
+from apps.registry.sharing import model_export, model_import
 from ml.errors import InputError
-from tests.support.charts import SICK, source
+from ml.localising.recalibration import recalibrated
+from ml.models.fingerprints import fingerprints
+from ml.models.model import RiskModel
+from ml.sharing.files import exported
+from tests.support.charts import SICK, records, source
 from tests.support.localising import BLUNT, OUTCOME, hospital_rows, lactate_model
 
 UNVALIDATED = "Not validated at this site"
@@ -129,13 +143,15 @@ def test_rollbacks_retrace_the_history_and_a_repeated_click_does_nothing(db):
         assert ModelVersion.objects.active().get() == previous
 
 
-def test_a_shadow_models_risks_are_stored_and_shown_for_nobody(admit, physician_client):
-    stay, old, new = admit(name="Ann Ours"), in_use(), stored()
+def test_a_shadow_models_risks_are_shown_only_to_decide_on_it(admit, physician_client):
+    stay, old, new = admit(name="Ann Ours", values=SICK), in_use(), stored()
     model_shadow(version=new, actor="test")
-    comparison = proposed(compared(new, local(100))).comparison
+    comparison = compared(new, local(100))
     assert shown(stay) == old
     assert not Prediction.objects.filter(model=new).exists()
     assert "Ann Ours" not in physician_client.get(comparison.get_absolute_url()).text
+    proposed(comparison)
+    assert "Ann Ours" in physician_client.get(comparison.get_absolute_url()).text
 
 
 def test_a_model_that_comes_home_is_kept_from_its_patients(data_staff_client):
@@ -150,6 +166,15 @@ def test_a_model_that_comes_home_is_kept_from_its_patients(data_staff_client):
     assert UNVALIDATED in send(content)
     arrived = ModelVersion.objects.get(name="theirs")
     assert (arrived.state, load_model(arrived).trained_on) == ("candidate", {"abc"})
+
+
+def test_a_file_that_was_recalibrated_elsewhere_cannot_be_validated_on_its_own_patients(db):
+    seen = fingerprints(records(*hospital_rows(100, seed=1)))
+    content = model_export(version=stored(trained_on=seen), actor="test")
+    assert not [stay for stay in seen if stay.encode() in gzip.decompress(content)]
+    theirs = recalibrated(RiskModel.from_bytes(content), 0.9, 0.1).to_bytes()
+    back = model_import(name="back", content=exported(theirs, digest_of(theirs)), actor="test")
+    assert "trained on all 100" in compared(back, local(100, "under another name")).problem
 
 
 def test_the_command_exports_and_imports(run_icuweb, tmp_path):

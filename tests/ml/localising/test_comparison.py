@@ -2,13 +2,15 @@ import numpy as np
 import pytest
 from scipy.special import expit, logit
 
+from apps.registry.report.transfer import transfer_rows
 from ml.errors import InputError
 from ml.evaluation.bootstrap import Bootstrap
 from ml.evaluation.metrics import calibration_slope
 from ml.localising.cases import gather_cases
-from ml.localising.comparison import CANDIDATE, CURRENT, RECALIBRATED, Entrant, compare
+from ml.localising.comparison import Entrant, compare
 from ml.localising.panel import Panel
 from ml.localising.recalibration import recalibrated
+from ml.localising.ways import CANDIDATE, CURRENT, RECALIBRATED
 from ml.models.fingerprints import fingerprints
 from ml.models.model import RiskModel
 from ml.models.starters import starter_files
@@ -48,6 +50,18 @@ def test_recalibration_mends_a_miscalibrated_model(here, slope, intercept, fault
     result, ways = compared(here, current=lactate_model(slope, intercept))
     assert fault in " ".join(ways[CURRENT]["barriers"])
     assert result["recommended"] == RECALIBRATED
+    assert ways[RECALIBRATED]["figures"]["auroc"] == ways[CURRENT]["figures"]["auroc"]
+
+
+def test_the_figures_at_home_stand_beside_those_here_and_a_local_models(here):
+    theirs, seen = lactate_model(**BLUNT), fingerprints(here)
+    theirs.card["performance"] = {"stays": 1000, "events": 100, "auroc": 0.9}
+    ours = Entrant(lactate_model(trained_on=seen), trial=lactate_model(trained_on=seen[:600]))
+    result, ways = compared(here, current=theirs, candidate=ours)
+    rows = dict(transfer_rows(result["transfer"]))
+    assert rows["Stays"] == ["1,000", "300", "300"]
+    local = [f"{ways[key]['figures']['auroc']['value']:.3f}" for key in (CURRENT, CANDIDATE)]
+    assert rows["AUROC"] == ["0.900", *local]
 
 
 def test_nobody_is_judged_on_patients_they_learned_from(here):
