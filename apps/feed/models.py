@@ -39,6 +39,8 @@ class Token(models.Model):
     revoked_by = models.CharField(max_length=200, blank=True)
 
     objects = TokenQuerySet.as_manager()
+    # Set by `token_check_in`.
+    requests: int
 
     class Meta:
         ordering = [models.F("revoked_at").desc(nulls_first=True), "-created_at"]

@@ -4,8 +4,9 @@ import hashlib
 import secrets
 from collections.abc import Collection
 from datetime import timedelta
+from typing import Any
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 
 from apps.accounts import audit
@@ -68,21 +69,26 @@ def token_revoke(*, actor: audit.Actor, token: Token) -> None:
         audit.record(actor=actor, action="token.revoked", subjects=[token.uuid], detail={"name": token.name})
 
 
-def token_with_secret(secret: str) -> Token | None:
-    return Token.objects.select_related("dataset").filter(digest=_digest(secret)).first()
-
-
-def token_count_request(token: Token) -> int:
-    """How many requests the token has made in this minute, across all web processes."""
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"""
-            INSERT INTO {Usage._meta.db_table} AS usage (token_id, minute, requests) VALUES (%s, %s, 1)
+def token_check_in(secret: str) -> Token | None:
+    """The token, with its `requests` in this minute across all web processes. Every call pays: one query."""
+    now = timezone.now()
+    found = Token.objects.raw(
+        f"""
+        WITH token AS (SELECT * FROM {Token._meta.db_table} WHERE digest = %(digest)s),
+        counted AS (
+            INSERT INTO {Usage._meta.db_table} AS usage (token_id, minute, requests)
+            SELECT id, %(minute)s, 1 FROM token WHERE revoked_at IS NULL AND expires_at > %(now)s
             ON CONFLICT (token_id) DO UPDATE SET
                 requests = CASE WHEN usage.minute < excluded.minute THEN 1 ELSE usage.requests + 1 END,
                 minute = GREATEST(usage.minute, excluded.minute)
             RETURNING requests
-            """,
-            [token.pk, timezone.now().replace(second=0, microsecond=0)],
         )
-        return cursor.fetchone()[0]
+        SELECT token.*, dataset.uuid AS dataset_uuid, dataset.kind, (TABLE counted) AS requests
+        FROM token JOIN {Dataset._meta.db_table} dataset ON dataset.id = token.dataset_id
+        """,
+        {"digest": _digest(secret), "now": now, "minute": now.replace(second=0, microsecond=0)},
+    )
+    token: Any = next(iter(found), None)
+    if token:
+        token.dataset = Dataset(token.dataset_id, token.dataset_uuid, name=token.kind, kind=token.kind)
+    return token

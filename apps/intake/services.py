@@ -19,6 +19,7 @@ from apps.intake.storing import contents_write, stays_rescore
 from apps.patients.measurements import measurements_delete
 from apps.patients.models import Dataset, Delivery, Stay
 from apps.patients.models.dataset import SYNTHETIC_HISTORY
+from apps.patients.reading import stays_frame
 from apps.patients.sql import lock_until_commit
 from apps.patients.stays import (
     orphans_delete,
@@ -28,7 +29,7 @@ from apps.patients.stays import (
 )
 from ml.errors import InputError
 from ml.sources.check_stays import fold_stays
-from ml.sources.extract import Progress, extract
+from ml.sources.extract import Earlier, Progress, extract
 from ml.sources.files import SourceFile
 from ml.sources.reading import recognise
 from ml.sources.source import FrameSource, Source
@@ -102,10 +103,7 @@ def delivery_import(
     if key and (earlier := dataset.deliveries.filter(key=key, withdrawn_at=None).first()):
         return Receipt(earlier, repeated=True)
 
-    stays: QuerySet[Stay] = dataset.stays.all()
-    if in_memory:
-        stays = with_relatives(dataset, in_memory.named("stay_id"), in_memory.named("patient_id"))
-    with extract(source, statements_about(stays), progress) as contents:
+    with extract(source, _earlier(dataset, in_memory), progress) as contents:
         delivery = Delivery.objects.create(
             dataset=dataset,
             key=key or uuid4().hex,
@@ -122,6 +120,16 @@ def delivery_import(
             detail={"dataset": dataset.name},
         )
     return Receipt(delivery, repeated=False)
+
+
+def _earlier(dataset: Dataset, in_memory: FrameSource | None) -> Earlier:
+    """No more of the dataset than the delivery can touch."""
+    if in_memory is None:
+        return Earlier.stated(statements_about(dataset.stays.all()))
+    stay_ids = in_memory.named("stay_id")
+    if in_memory.stay_rows.is_empty():
+        return Earlier(stays_frame(dataset.stays.filter(source_id__in=stay_ids)).drop("pk"))
+    return Earlier.stated(statements_about(with_relatives(dataset, stay_ids, in_memory.named("patient_id"))))
 
 
 def dataset_lock(dataset: Dataset, *, for_statements: bool) -> None:

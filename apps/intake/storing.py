@@ -36,11 +36,12 @@ def contents_write(*, delivery: Delivery, contents: Extract, actor: audit.Actor)
         diagnoses_write(delivery=delivery, diagnoses=contents.diagnoses, stay_keys=stay_keys)
 
     profile = Profile()
-    for stays, rows in contents.measurement_parts():
+    for part, rows in contents.measurement_parts():
         measurements_write(rows=rows.with_columns(delivery=pl.lit(delivery.pk)), stay_keys=stay_keys)
         if delivery.from_files:
             profile.add(
-                delivered_records(stays, rows, stated, contents.diagnoses), with_outcomes=stated.height > 0
+                delivered_records(contents.stays_of(part), rows, stated, contents.diagnoses),
+                with_outcomes=stated.height > 0,
             )
     for rows in contents.set_aside():
         _set_aside_write(delivery, rows)

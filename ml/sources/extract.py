@@ -3,7 +3,10 @@
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
+from itertools import compress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -29,10 +32,24 @@ _CODES_PER_SLICE = 250_000
 _LATEST = np.iinfo(np.int64).max
 
 
+class Earlier(NamedTuple):
+    """What a dataset already has. The STATEMENTS behind its stays are needed only to state more."""
+
+    stays: pl.DataFrame = STAYS.to_frame()
+    statements: pl.DataFrame = STATEMENTS.to_frame()
+
+    @classmethod
+    def stated(cls, statements: pl.DataFrame) -> "Earlier":
+        return cls(fold_stays(statements), statements)
+
+
+_NOTHING = Earlier()
+
+
 class Extract:
     """One delivery, read and checked."""
 
-    def __init__(self, source: Source, earlier: pl.DataFrame, scratch: Path) -> None:
+    def __init__(self, source: Source, earlier: Earlier, scratch: Path) -> None:
         self.source = source
         self.ledger = Ledger()
         self._ahead = read_ahead if source.files else iter
@@ -40,11 +57,11 @@ class Extract:
         self._set_aside = Spool(scratch / "set-aside", SET_ASIDE)
 
         # What this delivery says about stays, and the stays as they stand with that added.
-        self.stays = fold_stays(earlier)
+        self.stays = earlier.stays
         self.statements = self._read_stays()
         if self.statements.height:
             latest = self.statements.with_columns(delivery=pl.lit(_LATEST, pl.Int64))
-            self.stays = fold_stays(pl.concat([earlier, latest]))
+            self.stays = fold_stays(pl.concat([earlier.statements, latest]))
         self._part_of_stay = self.stays.select(part_numbers()).to_series().to_numpy()
         self._has_values = np.zeros(self.stays.height, bool)
         self.diagnoses = self._read_diagnoses()
@@ -52,8 +69,8 @@ class Extract:
     @property
     def concerned(self) -> set[str]:
         """The stays that this delivery states something about, or has values or codes for."""
-        named = self.stays["stay_id"].filter(self._has_values), self.statements["stay_id"]
-        return set(pl.concat([*named, self.diagnoses["stay_id"].unique()]))
+        with_values = compress(self.stays["stay_id"], self._has_values)
+        return {*with_values, *self.statements["stay_id"], *self.diagnoses["stay_id"]}
 
     def read_measurements(self, progress: Progress | None) -> None:
         judge = ReadingJudge(self.stays)
@@ -65,26 +82,33 @@ class Extract:
             if progress:
                 progress(self.ledger)
 
-    def measurement_parts(self) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
-        """Stays and their DELIVERED rows, ordered by variable, stay and time, some patients at a time.
+    def measurement_parts(self) -> Iterator[tuple[int, pl.DataFrame]]:
+        """Numbered parts of some patients each: their DELIVERED rows, by variable, stay and time.
 
         The ledger is complete after the last.
         """
         return self._ahead(self._measurement_parts())
 
-    def _measurement_parts(self) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+    def _measurement_parts(self) -> Iterator[tuple[int, pl.DataFrame]]:
         tally = self.ledger.measurements
         tally.stored = tally.duplicates = 0
-        stays = with_possible_follow_up(self.stays)
-        for part in np.unique(self._part_of_stay):
-            rows = self._measurements.read(int(part))
+        for part in np.unique(self._part_of_stay).tolist():
+            rows = self._measurements.read(part)
             distinct = _ordered_and_distinct(rows)
             tally.stored += distinct.height
             tally.duplicates += rows.height - distinct.height
-            yield stays.filter(self._part_of_stay == part), distinct
+            yield part, distinct
+
+    def stays_of(self, part: int) -> pl.DataFrame:
+        return self._followed_stays.filter(self._part_of_stay == part)
+
+    @cached_property
+    def _followed_stays(self) -> pl.DataFrame:
+        return with_possible_follow_up(self.stays)
 
     def records(self) -> Iterator[Records]:
-        for stays, rows in self.measurement_parts():
+        for part, rows in self.measurement_parts():
+            stays = self.stays_of(part)
             measurements = rows.drop("measurement_id").filter(pl.col("value").is_not_nan())
             yield Records(stays, measurements, self.diagnoses.join(stays, on="stay_id", how="semi"))
 
@@ -190,11 +214,10 @@ def _ordered_and_distinct(rows: pl.DataFrame) -> pl.DataFrame:
 
 @contextmanager
 def extract(
-    source: Source, earlier: pl.DataFrame | None = None, progress: Progress | None = None
+    source: Source, earlier: Earlier = _NOTHING, progress: Progress | None = None
 ) -> Iterator[Extract]:
-    """Read a source whole. `earlier` holds the STATEMENTS that its dataset already has."""
+    """Read a source whole."""
     with tempfile.TemporaryDirectory(prefix="icuweb-") as scratch:
-        statements = STATEMENTS.to_frame() if earlier is None else conform(earlier, STATEMENTS)
-        result = Extract(source, statements, Path(scratch))
+        result = Extract(source, earlier, Path(scratch))
         result.read_measurements(progress)
         yield result

@@ -87,5 +87,7 @@ class FrameSource:
     def named(self, column: str) -> set[str]:
         """Every `stay_id` or `patient_id` in the rows, so that only those need be looked up."""
         frames = (self.stay_rows, *self.reading_batches, self.diagnosis_rows)
-        ids = {text for frame in frames if column in frame for text in frame[column].unique()}
+        ids = {
+            text for frame in frames if frame.height and column in frame for text in frame[column].unique()
+        }
         return {text.strip() for text in ids if text and "\0" not in text}

@@ -16,7 +16,7 @@ class Spool:
         self._rows_held = 0
 
     def add(self, part: int, rows: pl.DataFrame) -> None:
-        self._held[part].append(rows.select(self._schema.names()))
+        self._held[part].append(rows[self._schema.names()])
         self._rows_held += rows.height
         if self._rows_held > ROWS_IN_MEMORY:
             self._write()
@@ -25,7 +25,8 @@ class Spool:
         return [*map(pl.scan_ipc, self._written[part]), *(rows.lazy() for rows in self._held[part])]
 
     def read(self, part: int) -> pl.DataFrame:
-        return pl.concat([self._schema.to_frame().lazy(), *self.pieces(part)]).collect()
+        frames = [*map(pl.read_ipc, self._written[part]), *self._held[part]]
+        return pl.concat(frames) if frames else self._schema.to_frame()
 
     def _write(self) -> None:
         self._folder.mkdir(exist_ok=True)

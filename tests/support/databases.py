@@ -8,7 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from ml.records import Records
-from ml.sources.extract import extract
+from ml.sources.extract import Earlier, extract
 from ml.sources.files import SourceFile, open_files
 from ml.sources.ledger import Ledger
 from ml.sources.reading import recognise
@@ -52,7 +52,9 @@ class Delivered(NamedTuple):
 
 
 def deliver(*files, after=None):
-    earlier = after and after.statements.with_columns(delivery=1)
+    earlier = (
+        Earlier.stated(after.statements.with_columns(delivery=pl.lit(1, pl.Int64))) if after else Earlier()
+    )
     with extract(recognise(files), earlier) as contents:
         records, ledger = Records.concat(contents.records()), contents.ledger
     assert ledger.stays.balances

@@ -8,9 +8,10 @@ from datetime import UTC, datetime
 import polars as pl
 import xlsxwriter
 
-from ml.records import Records
+from ml.records import Records, conform
+from ml.sources.check_stays import STATEMENTS
 from ml.sources.checks import SET_ASIDE
-from ml.sources.extract import extract
+from ml.sources.extract import Earlier, extract
 from ml.sources.files import SourceFile, open_files
 from ml.sources.ledger import Ledger
 from ml.sources.reading import recognise
@@ -67,6 +68,7 @@ def as_files(*contents):
 
 
 def read(*contents, mapping=None, time_zone="UTC", saved=(), earlier=None):
+    earlier = Earlier() if earlier is None else Earlier.stated(conform(earlier, STATEMENTS))
     with (
         open_files(as_files(*contents)) as files,
         extract(recognise(files, mapping, time_zone, saved), earlier) as delivery,

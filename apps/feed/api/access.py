@@ -14,7 +14,7 @@ from rest_framework.throttling import BaseThrottle
 
 from apps.feed import limits
 from apps.feed.models import Token
-from apps.feed.tokens import token_count_request, token_with_secret
+from apps.feed.tokens import token_check_in
 
 
 class BearerToken(BaseAuthentication):
@@ -22,7 +22,7 @@ class BearerToken(BaseAuthentication):
         scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
         if scheme.lower() != "bearer":
             return None
-        token = token_with_secret(secret.strip())
+        token = token_check_in(secret.strip())
         if token is None:
             raise AuthenticationFailed("This token is not known.")
         if token.state != "active":
@@ -56,7 +56,7 @@ class HasScope(BasePermission):
 class PerMinute(BaseThrottle):
     def allow_request(self, request: Request, view: Any) -> bool:
         token = request.auth
-        return not isinstance(token, Token) or token_count_request(token) <= limits.MAX_REQUESTS_PER_MINUTE
+        return not isinstance(token, Token) or token.requests <= limits.MAX_REQUESTS_PER_MINUTE
 
     def wait(self) -> float:
         return 60 - timezone.now().second
