@@ -4,16 +4,21 @@ Patients in beds have the demo's courses, charted hourly for up to ten days. Pas
 dataset, with seven values each and a placeholder for each prediction. The beds age with the clock, so build
 it shortly before measuring.
 
-    uv run python benchmarks/hospital.py HOME [--beds N] [--past N]
+    uv run python benchmarks/hospital.py HOME [--beds N] [--past N] [--monitored DAYS]
 """
 
 import argparse
 import json
 import os
-from datetime import UTC, datetime
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from icuweb.runtime import database
@@ -21,6 +26,21 @@ from icuweb.runtime import database
 ACTOR = "benchmark"
 BEDS_A_UNIT = 25
 PHYSICIANS = 20
+# What a bed's monitor and ventilator send: each variable's usual value and its unit.
+MONITOR = {
+    "heart_rate": (88, "/min"),
+    "systolic_bp": (118, "mmHg"),
+    "diastolic_bp": (62, "mmHg"),
+    "mean_bp": (80, "mmHg"),
+    "respiratory_rate": (19, "/min"),
+    "temperature": (37.2, "Cel"),
+    "spo2": (93, "%"),
+    "fio2": (35, "%"),
+    "peep": (6, "cmH2O"),
+    "etco2": (38, "mmHg"),
+}
+# At 200 values a second, each of 1,000 beds sends its ten this often.
+MONITOR_GAP = timedelta(seconds=50)
 
 
 def use(home: Path) -> None:
@@ -33,7 +53,20 @@ def access(home: Path) -> dict[str, Any]:
     return json.loads((home / "benchmark.json").read_text())
 
 
-def build(home: Path, beds: int, past: int) -> None:
+@contextmanager
+def serving(home: Path) -> Iterator[str]:
+    """`icuweb serve` on the hospital; yields its address."""
+    use(home)
+    command = [sys.executable, "-m", "icuweb", "serve", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as site:
+        assert site.stdout
+        try:
+            yield site.stdout.readline().split()[-1]
+        finally:
+            site.terminate()
+
+
+def build(home: Path, beds: int, past: int, monitored: timedelta) -> None:
     from django.db import connection
 
     from apps.accounts.services import unit_ensure
@@ -49,6 +82,8 @@ def build(home: Path, beds: int, past: int) -> None:
     _add_past(HOSPITAL, names, past)
     rates_update()
     _fill_beds(names, beds)
+    if monitored:
+        add_monitoring(monitored)
     ward_score()
     with connection.cursor() as cursor:
         cursor.execute("VACUUM ANALYZE")
@@ -112,16 +147,41 @@ def _fill_beds(names: list[str], beds: int) -> None:
     delivery_import(dataset=Dataset.objects.ward(), source=news.as_source("Simulator"), actor=ACTOR)
 
 
+def add_monitoring(span: timedelta) -> None:
+    from apps.intake.services import delivery_import
+    from apps.patients.models import Dataset, Stay
+    from ml.sources.source import FrameSource
+
+    now, random = datetime.now(UTC), np.random.default_rng(0)
+    signs = pl.DataFrame(
+        [(name, *sign) for name, sign in MONITOR.items()],
+        ["variable", "value", "unit"],
+        orient="row",
+        strict=False,
+    )
+    for stay_id, admitted_at in Stay.objects.occupying_beds().values_list("source_id", "admitted_at"):
+        times = pl.datetime_range(max(admitted_at, now - span), now, MONITOR_GAP, eager=True)
+        rows = signs.join(times.to_frame("time"), how="cross")
+        rows = rows.with_columns(
+            stay_id=pl.lit(stay_id), value=(rows["value"] * random.normal(1, 0.01, rows.height)).round(2)
+        )
+        source = FrameSource("Simulator", reading_batches=[rows])
+        delivery_import(dataset=Dataset.objects.ward(), source=source, actor=ACTOR)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("home", type=Path, help="a new folder")
     parser.add_argument("--beds", type=int, default=1000)
     parser.add_argument("--past", type=int, default=100_000)
+    parser.add_argument(
+        "--monitored", type=float, default=0, help="days of ten values every 50 s in each bed"
+    )
     arguments = parser.parse_args()
     arguments.home.mkdir(parents=True)
     use(arguments.home)
     with database():
-        build(arguments.home, arguments.beds, arguments.past)
+        build(arguments.home, arguments.beds, arguments.past, timedelta(days=arguments.monitored))
 
 
 if __name__ == "__main__":
