@@ -61,10 +61,10 @@ class Dataset(models.Model):
 
 
 class Delivery(models.Model):
-    """One upload, API call or form. Where deliveries disagree, the one with the higher `id` wins."""
+    """One upload, form or API call, or calls that came together. Where deliveries disagree, the one with the higher `id` wins."""
 
     uuid = models.UUIDField(default=uuid4, unique=True, editable=False)
-    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="deliveries")
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="deliveries", db_index=False)
     # Sending the same key again changes nothing.
     key = models.CharField(max_length=128)
     format = models.CharField(max_length=100)
@@ -77,6 +77,12 @@ class Delivery(models.Model):
     withdrawn_by = models.CharField(max_length=200, blank=True)
 
     class Meta:
+        indexes = [
+            models.Index(name="delivery_by_origin", fields=["dataset", "from_files", "id"]),
+            models.Index(
+                name="delivery_withdrawn", fields=["dataset"], condition=~models.Q(withdrawn_at=None)
+            ),
+        ]
         constraints = [
             models.UniqueConstraint(
                 name="delivery_is_taken_once",

@@ -114,6 +114,7 @@ class Stay(models.Model):
             models.Index(
                 name="stay_unscored", fields=["unscored_since"], condition=~models.Q(unscored_since=None)
             ),
+            models.Index(name="stay_left", fields=["discharged_at"]),
         ]
         constraints = [
             models.UniqueConstraint(name="stay_is_unique_in_dataset", fields=["dataset", "source_id"]),
