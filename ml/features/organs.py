@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ml.features.series import Floats, Series
+from ml.arrays import Floats
+from ml.features.series import Series
 
 PRESSORS = ("vasopressor", "norepinephrine", "epinephrine", "dopamine", "phenylephrine", "vasopressin")
 

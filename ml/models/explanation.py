@@ -23,7 +23,9 @@ _WORDS = {
 }
 
 
-def describe(feature: Feature, value: float, hours_in_icu: float | None) -> str:
+def describe(
+    feature: Feature, value: float, hours_in_icu: float | None, *, assumes_room_air: bool = False
+) -> str:
     """`Urine output, 410 mL in 24 h`. `hours_in_icu` is the moment of prediction, to place windows by.
 
     Without it, windows are counted back from now.
@@ -31,6 +33,8 @@ def describe(feature: Feature, value: float, hours_in_icu: float | None) -> str:
     entry = variable(feature.variable)
     if feature.statistic == "hours_off":
         return f"{entry.label}, " + ("none recorded" if math.isnan(value) else f"stopped {value:.0f} h ago")
+    if math.isnan(value) and assumes_room_air and feature.variable in ("fio2", "oxygen_support"):
+        return f"{entry.label}, not recorded (taken as room air)"
     if math.isnan(value):
         return f"{entry.label}, not {'recorded' if entry.holds else 'measured'}"
     if feature.variable == "age" and value >= OLDEST_AGE:
@@ -88,6 +92,7 @@ def explain(model: RiskModel, matrix: Matrix, hours_in_icu: Sequence[float | Non
         )
         speakers.append(np.array(some)[push.argmax(axis=1)])
 
+    is_blend = model.scorer.kind == "blend"
     order = np.argsort(-np.abs(by_variable), axis=1, kind="stable")
     speaker = np.take_along_axis(np.column_stack(speakers), order, axis=1)
     shares = np.take_along_axis(by_variable, order, axis=1)
@@ -102,7 +107,7 @@ def explain(model: RiskModel, matrix: Matrix, hours_in_icu: Sequence[float | Non
             "drivers": [
                 {
                     "variable": model.features[column].variable,
-                    "text": describe(model.features[column], value, hours),
+                    "text": describe(model.features[column], value, hours, assumes_room_air=is_blend),
                     "measured": not math.isnan(value),
                     "log_odds": log_odds,
                     "points": share,

@@ -3,8 +3,8 @@
 from importlib import import_module
 from typing import Any, ClassVar, Protocol, Self
 
+from ml.arrays import Floats
 from ml.features.engine import Matrix
-from ml.features.series import Floats
 
 # Imported on use, so that reading a model's card never loads XGBoost.
 KINDS = {

@@ -4,8 +4,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import xgboost
 
+from ml.arrays import Floats
 from ml.features.engine import Matrix
-from ml.features.series import Floats
 
 
 @dataclass(frozen=True)

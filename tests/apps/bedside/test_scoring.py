@@ -38,6 +38,7 @@ def test_the_explanation_adds_up_and_speaks_clinically(admit):
     assert len(texts) == len(drivers)
     assert texts["age"] == "Age, 70 years"
     assert texts["bilirubin"] == "Bilirubin, not measured"
+    assert texts["fio2"] == "FiO2, not recorded (taken as room air)"
 
 
 def test_nothing_is_shown_before_hour_24_and_it_comes_without_new_data(admit, monkeypatch):
