@@ -2,11 +2,11 @@
 
 import os
 
-from celery import Celery
+from icuweb.runtime.sending import ForgivingCelery
 
 os.environ["DJANGO_SETTINGS_MODULE"] = "icuweb.settings"
 
-app = Celery("icuweb")
+app = ForgivingCelery("icuweb", task_cls="apps.operations.claims:ClaimingTask")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()
 # Otherwise `current_app` is this app only in the thread that imported it.

@@ -10,3 +10,5 @@ urlpatterns = [
     for app in settings.INSTALLED_APPS
     if app.startswith("apps.") and find_spec(f"{app}.urls")
 ]
+
+handler500 = "apps.operations.views.server_error"

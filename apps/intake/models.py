@@ -52,6 +52,8 @@ class Upload(models.Model):
     mapping = models.JSONField(null=True, blank=True)
     mapping_is_edited = models.BooleanField(default=False)
     saves_mapping = models.BooleanField(default=False)
+    # How often a worker has started on the present state.
+    attempts = models.PositiveSmallIntegerField(default=0)
     # Why the files could not be read, or the last import failed.
     error = models.TextField(blank=True)
     delivery = models.ForeignKey("patients.Delivery", models.CASCADE, null=True, blank=True)

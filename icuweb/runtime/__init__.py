@@ -4,6 +4,7 @@ Commands import this package to print their help, so it loads nothing heavy unti
 """
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
@@ -37,12 +38,21 @@ def database_server() -> AbstractContextManager[None]:
 def set_up_django() -> None:
     import django
 
-    import icuweb.celery  # noqa: F401 (names the settings, and makes tasks use this broker)
+    import icuweb.celery  # Names the settings, and makes tasks use this broker.
+    import icuweb.runtime.safety  # noqa: F401 (registers its checks)
 
     django.setup()
+
+
+def module_command(module: str, *arguments: str) -> list[str]:
+    # -P: a folder called `apps` or `ml` in the working directory must not stand in for ours.
+    return [sys.executable, "-P", "-m", f"icuweb.runtime.{module}", *arguments]
 
 
 def _close_broker_connections() -> None:
     from kombu import pools
 
+    from icuweb.celery import app
+
+    app.outbox.drain()
     pools.reset()

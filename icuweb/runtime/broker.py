@@ -3,16 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from psycopg import Connection, sql
+from psycopg import Connection
 from psycopg.conninfo import make_conninfo
 
 IN_DATABASE = "pgmq://database"  # The host is only a label: the transport options hold the address.
 QUEUES = ("scoring", "jobs", "training")
 
-# A task unacknowledged for this long goes to another worker, so it must outlast any training run.
+# A dead worker's job does not wait for this: `operations.recover` sends it again within seconds.
 REDELIVERY_SECONDS = 6 * 3600
-# A task that keeps killing its worker, say by running out of memory, must not block its queue.
-PROMPT_RETRIES = 3
 
 
 def transport_options(url: str, database: Mapping[str, Any]) -> dict[str, Any]:
@@ -33,23 +31,27 @@ def transport_options(url: str, database: Mapping[str, Any]) -> dict[str, Any]:
             "pool_size": 2,
             "pool_timeout": 5,
         }
+    else:
+        options |= {"socket_connect_timeout": 2, "socket_timeout": 10, "socket_keepalive": True}
     return options
 
 
 def install(connection: Connection) -> None:
     """Create the queues unless they exist. They have their own schema, outside Django's migrations."""
     with connection.transaction():
-        if not connection.execute("SELECT 1 FROM pg_namespace WHERE nspname = 'pgmq'").fetchone():
+        if not _is_installed(connection):
             from pgmq.install import get_embedded_install_sql
 
             connection.execute(get_embedded_install_sql())
-        existing = {name for (name,) in connection.execute("SELECT queue_name FROM pgmq.meta")}
-        for queue in {*QUEUES} - existing:
+        for queue in absent_queues(connection):
             connection.execute("SELECT pgmq.create(%s)", [queue])
 
 
-def release_unfinished(connection: Connection, queue: str) -> None:
-    """Offer again, now, the tasks that a stopped worker had taken."""
-    table = sql.Identifier("pgmq", f"q_{queue}")
-    release = sql.SQL("UPDATE {} SET vt = now() WHERE read_ct BETWEEN 1 AND %s").format(table)
-    connection.execute(release, [PROMPT_RETRIES])
+def absent_queues(connection: Connection) -> set[str]:
+    if not _is_installed(connection):
+        return {*QUEUES}
+    return {*QUEUES} - {name for (name,) in connection.execute("SELECT queue_name FROM pgmq.meta")}
+
+
+def _is_installed(connection: Connection) -> bool:
+    return bool(connection.execute("SELECT FROM pg_namespace WHERE nspname = 'pgmq'").rowcount)

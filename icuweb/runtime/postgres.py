@@ -110,9 +110,11 @@ class Server:
             "port": PORT,
             "fsync": "on" if self.durable else "off",
             "jit": "off",
+            "max_connections": 400,
             "max_wal_size": "2GB",
-            # Failed statements and their details quote patients' data.
+            # Errors, failed statements and their details quote patients' data.
             "log_min_error_statement": "panic",
+            "log_min_messages": "log",
             "log_error_verbosity": "terse",
             "log_checkpoints": "off",
         }

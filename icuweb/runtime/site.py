@@ -5,22 +5,22 @@ import os
 import signal
 import socket
 import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from http.client import HTTPConnection
-from typing import IO, cast
+from typing import IO, TYPE_CHECKING, cast
 
-from celery import current_app
-from django.db import close_old_connections
 from filelock import FileLock, Timeout
-from kombu.exceptions import OperationalError
 
 from icuweb.home import home_folder
-from icuweb.runtime import broker, database, database_server, lifeline
+from icuweb.runtime import database, database_server, lifeline, module_command
+from icuweb.runtime.safety import refuse_unsafe_settings
 from ml.errors import InputError
+
+if TYPE_CHECKING:
+    from icuweb.runtime.clock import Clock
 
 logger = logging.getLogger(__name__)
 
@@ -29,10 +29,9 @@ START_SECONDS = 120
 
 
 class Child:
-    def __init__(self, module: str, argument: str, *, descriptors: tuple[int, ...] = ()) -> None:
+    def __init__(self, module: str, *arguments: str, descriptors: tuple[int, ...] = ()) -> None:
         self.name = f"{module} process"
-        # -P: a folder called `apps` or `ml` in the working directory must not stand in for ours.
-        self.command = [sys.executable, "-P", "-m", f"icuweb.runtime.{module}", argument]
+        self.command = module_command(module, *arguments)
         self.descriptors = descriptors
         self.process = self._start()
 
@@ -54,13 +53,15 @@ class Child:
     def restart_if_dead(self) -> None:
         if self.process.poll() is not None:
             logger.error("Restarting the %s, which ended with %s.", self.name, self.process.returncode)
+            self.close()
             self.process = self._start()
             self.go()
 
     def close(self) -> None:
         """At once: what it was doing rolls back, and is delivered or requested again."""
-        if self.process.poll() is None:
-            os.killpg(self.process.pid, signal.SIGKILL)
+        if not cast(IO[bytes], self.process.stdin).closed:
+            with suppress(ProcessLookupError):
+                os.killpg(self.process.pid, signal.SIGKILL)  # Its own children too.
             self.process.communicate()
 
 
@@ -70,7 +71,7 @@ class Site:
     children: list[Child]
     # Imports and training, held back until the ward is on screen.
     background: list[Child]
-    next_due: dict[str, float] = field(default_factory=dict)
+    clock: "Clock"
 
     @property
     def address(self) -> str:
@@ -79,7 +80,7 @@ class Site:
     def wait_until_answering(self) -> None:
         # The socket is already listening, so the request waits until the server takes it.
         with closing(HTTPConnection(LOOPBACK, self.port, timeout=START_SECONDS)) as connection:
-            connection.request("GET", "/")
+            connection.request("GET", "/health/live")
             connection.getresponse().read()
 
     def start_background(self) -> None:
@@ -89,20 +90,15 @@ class Site:
     def rest(self, seconds: float) -> None:
         """Sleep, then bring back whatever has died meanwhile and send the tasks that are due."""
         time.sleep(seconds)
-        with database_server():  # Entering starts it if it is down.
-            close_old_connections()
+        try:
+            with database_server():  # Entering starts it if it is down.
+                pass
+        except InputError as error:
+            logger.error("%s Trying again.", error)  # It refuses while a killed server's children linger.
+            return
         for child in self.children:
             child.restart_if_dead()
-        try:
-            self._send_due_tasks()
-        except OperationalError:
-            logger.exception("The task queue cannot be reached.")
-
-    def _send_due_tasks(self) -> None:
-        for name, entry in current_app.conf.beat_schedule.items():
-            if time.monotonic() >= self.next_due.get(name, 0):
-                self.next_due[name] = time.monotonic() + entry["schedule"]
-                current_app.send_task(entry["task"])
+        self.clock.send_due()
 
 
 @contextmanager
@@ -111,24 +107,29 @@ def running(port: int) -> Iterator[Site]:
     with ExitStack() as stack:
         stack.enter_context(_only_site_in_home())
         listener = stack.enter_context(_listen(port))
-        import icuweb.settings  # noqa: F401 (a bad setting is refused here, not by each child)
+        from icuweb import settings  # A bad setting is refused here, not by each child.
 
-        # The scoring worker loads its code while the database starts.
-        workers = {queue: stack.enter_context(closing(Child("worker", queue))) for queue in broker.QUEUES}
-        background = [worker for queue, worker in workers.items() if queue != "scoring"]
+        def worker(queue: str) -> Child:
+            return stack.enter_context(closing(Child("worker", queue)))
+
+        # The scoring workers load their code while the database starts.
+        scoring = [worker("scoring") for _ in range(settings.SCORING_WORKERS)]
+        background = [worker("jobs"), worker("training")]
         stack.enter_context(database())
+        refuse_unsafe_settings()
         descriptor = listener.fileno()
-        children = [*workers.values(), Child("web", str(descriptor), descriptors=(descriptor,))]
+        web = Child("web", f"fd://{descriptor}", str(settings.WEB_PROCESSES), descriptors=(descriptor,))
+        children = [*scoring, *background, web]
         for child in children:
             stack.callback(child.close)  # Before the database, which they would otherwise keep running.
 
         from apps.registry.services import starters_install
+        from icuweb.runtime.clock import Clock
 
         starters_install()
-        for child in children:
-            if child not in background:
-                child.go()
-        yield Site(listener.getsockname()[1], children, background)
+        for child in (*scoring, web):
+            child.go()
+        yield Site(listener.getsockname()[1], children, background, Clock())
 
 
 @contextmanager

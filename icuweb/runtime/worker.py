@@ -1,74 +1,89 @@
-"""A Celery worker for the queues named on the command line, as a child of `serve` or `demo`."""
+"""A Celery worker. Run as a module, it is a child of `serve` or `demo`, on the queues named."""
 
+import gc
 import logging
 import os
 import sys
 import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NoReturn
 
 from celery.signals import task_prerun
-from django.conf import settings
-from django.db import close_old_connections, connection
+from django.db import close_old_connections
 
 from icuweb.celery import app
-from icuweb.runtime import broker, database_server, lifeline, set_up_django
+from icuweb.runtime import database_server, lifeline, set_up_django
 
 logger = logging.getLogger(__name__)
 
-
-def work(queues: list[str]) -> None:
-    if settings.CELERY_BROKER_URL == broker.IN_DATABASE:
-        connection.ensure_connection()
-        for queue in queues:
-            broker.release_unfinished(connection.connection, queue)
-        connection.close()
-    # Keep database connections between tasks, replacing those that have broken, as requests do.
-    app.conf["CELERY_DB_REUSE_MAX"] = sys.maxsize
-    task_prerun.connect(lambda **_: close_old_connections(), weak=False)
-    app.WorkController(
-        queues=queues,
-        hostname=f"{'+'.join(queues)}@icuweb",
-        # Forked children hang in XGBoost and Polars once their parent has used them.
-        pool_cls="threads",
-        concurrency=len(queues),
-        # This pool acknowledges only between polls, so a small window would stall a burst of short tasks.
-        prefetch_multiplier=200 if "scoring" in queues else 2,
-        without_mingle=True,
-        without_gossip=True,
-        without_heartbeat=True,
-    ).start()
+# Imports give way to scoring and pages, and training, which takes every core, to all.
+_NICENESS = {"scoring": 0, "jobs": 5, "training": 15}
 
 
-def main(queues: list[str]) -> None:
-    if "scoring" not in queues:
-        # Training and imports give way to scoring and pages, even in loading their code.
-        os.nice(5)
-        lifeline.wait_for_go()
+def load(queues: list[str]) -> None:
+    """All that a worker can do before the database is up."""
+    os.nice(min(_NICENESS[queue] for queue in queues))
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would import every page.
     set_up_django()
     app.loader.import_default_modules()
     if queues == ["scoring"]:
-        import xgboost  # noqa: F401 (takes seconds, which the parent is spending on the database anyway)
-    if "scoring" in queues:
-        lifeline.wait_for_go()
+        import xgboost  # noqa: F401 (takes seconds, which no patient's first score should wait for)
 
-    finished = threading.Event()
 
-    def work_until_failure() -> None:
-        try:
-            work(queues)
-        except Exception:
-            logger.exception("The worker has failed.")
-        finally:
-            finished.set()
+def work(queues: Sequence[str], stop: threading.Event, alive_file: Path | None = None) -> NoReturn:
+    """Until `stop` is set, a signal arrives or the worker fails."""
+    from apps.operations.heartbeats import Pulse
 
-    # The workers hold the database server too, so that they stop it if their parent is killed.
+    gc.freeze()  # Collecting through the loaded code, again and again, costs scoring a fifth of its time.
+    consumer = threading.Thread(target=_consume, args=[queues], daemon=True)
+    pulse = Pulse(queues, alive_file)
+    # The workers hold the embedded server too, so that they stop it if their parent is killed.
     with database_server():
-        lifeline.when_cut(finished.set)
-        threading.Thread(target=work_until_failure, daemon=True).start()
-        finished.wait()
+        consumer.start()
+        with suppress(KeyboardInterrupt):
+            while consumer.is_alive() and not stop.wait(1):
+                pulse.beat_if_due()
+        has_failed = not consumer.is_alive()
         logging.disable()
-    # Without waiting for the current task: its transaction rolls back, and it is delivered again.
-    os._exit(0)
+    # Without waiting for the current task: its transaction rolls back, and `operations.recover` finds it.
+    os._exit(has_failed)
+
+
+def _consume(queues: Sequence[str]) -> None:
+    # Keep database connections between tasks, replacing those that have broken, as requests do.
+    app.conf["CELERY_DB_REUSE_MAX"] = sys.maxsize
+    task_prerun.connect(lambda **_: close_old_connections(), weak=False)
+    try:
+        app.WorkController(
+            queues=queues,
+            hostname=f"{'+'.join(queues)}@icuweb",
+            # One task at a time, in this process: forked children hang in XGBoost and Polars.
+            pool_cls="solo",
+            concurrency=1,
+            # It takes no message that another worker could be starting on.
+            prefetch_multiplier=1,
+            use_eventloop=False,
+            without_mingle=True,
+            without_gossip=True,
+            without_heartbeat=True,
+        ).start()
+    except Exception:
+        logger.exception("The worker has failed.")
+
+
+def main(queues: list[str]) -> None:
+    if queues == ["scoring"]:
+        # The ward is waiting for this one, so it loads while its parent starts the database.
+        load(queues)
+        lifeline.wait_for_go()
+    else:
+        lifeline.wait_for_go()
+        load(queues)
+    parent_gone = threading.Event()
+    lifeline.when_cut(parent_gone.set)
+    work(queues, parent_gone)
 
 
 if __name__ == "__main__":

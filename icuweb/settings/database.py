@@ -6,6 +6,9 @@ from icuweb.settings.environment import env
 
 if env.str("DATABASE_URL", ""):
     _database = env.db()
+    # A server that vanishes without closing its connections is given up in seconds, not a quarter hour.
+    _patience = {"connect_timeout": 5, "keepalives_idle": 15, "keepalives_interval": 5, "keepalives_count": 3}
+    _database["OPTIONS"] = _patience | {"tcp_user_timeout": 30_000} | _database.get("OPTIONS", {})
 else:
     _database = {
         "ENGINE": "django.db.backends.postgresql",

@@ -18,12 +18,16 @@ def django_db_setup(django_db_blocker):
             pass  # Leaving closes the connections.
 
 
-@pytest.fixture
-def queued_tasks(transactional_db):
-    """Empties the queues, and gives a function that lists the names of the tasks waiting in one."""
+def purge_queues():
     with connection.cursor() as cursor:
         for queue in broker.QUEUES:
             cursor.execute("SELECT pgmq.purge_queue(%s)", [queue])
+
+
+@pytest.fixture
+def queued_tasks(transactional_db):
+    """Empties the queues, and gives a function that lists the names of the tasks waiting in one."""
+    purge_queues()
 
     def names(queue="scoring"):
         with connection.cursor() as cursor:

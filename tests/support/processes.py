@@ -10,7 +10,7 @@ import psutil
 import pytest
 from django.conf import settings
 
-from icuweb.runtime import broker, lifeline, postgres
+from icuweb.runtime import broker, lifeline, module_command, postgres
 from tests.support.waiting import wait_until
 
 ICUWEB = [sys.executable, "-m", "icuweb"]
@@ -30,11 +30,24 @@ class Worker:
 
         wait_until(idle)
 
+    def recover(self):
+        """Do as the clock does after another worker's death, with every message lost."""
+        from apps.operations.jobs import jobs_recover, unfinished_jobs
+        from tests.support.database import purge_queues
+
+        def all_finished():
+            jobs_recover()
+            return not any(arguments for _, arguments in unfinished_jobs())
+
+        purge_queues()
+        wait_until(all_finished)
+        self.wait()
+
 
 @pytest.fixture
 def start_worker(queued_tasks):
     """Starts a Celery worker on the test database, serving every queue."""
-    command = [sys.executable, "-m", "icuweb.runtime.worker", *broker.QUEUES]
+    command = module_command("worker", *broker.QUEUES)
     environment = os.environ | {"ICUWEB_WARD": settings.WARD, "ICUWEB_TIME_ZONE": settings.TIME_ZONE}
     with ExitStack() as stack:
 

@@ -13,14 +13,16 @@ from django.utils import timezone
 # The users and tokens of the unit that owns the objects.
 PHYSICIAN, ADMINISTRATOR, DATA_STAFF = {"physician"}, {"administrator"}, {"data_staff"}
 WRITE, READ, AGGREGATES = {"write_token"}, {"read_token"}, {"aggregates_token"}
+# Manages the whole site, and has no unit of their own.
+SITE = {"site_administrator"}
 # In the plural, those of another unit too. Its token has every scope.
 PHYSICIANS = PHYSICIAN | {"other_physician"}
-ADMINISTRATORS = ADMINISTRATOR | {"other_administrator"}
+ADMINISTRATORS = ADMINISTRATOR | SITE | {"other_administrator"}
 ALL_DATA_STAFF = DATA_STAFF | {"other_data_staff"}
 OTHER_TOKEN = {"other_token"}
 USERS = PHYSICIANS | ADMINISTRATORS | ALL_DATA_STAFF
 TOKENS = WRITE | READ | AGGREGATES | OTHER_TOKEN
-ANYONE = USERS | TOKENS | {"stranger"}
+ANYONE = USERS | TOKENS | {"stranger", "password_only", "deactivated"}
 NOBODY = frozenset()
 
 
@@ -62,10 +64,30 @@ _WRITERS = WRITE | OTHER_TOKEN
 
 ROUTES = {
     "accounts:home": Route(get=USERS),
+    "operations:live": Route(get=ANYONE),
+    "operations:ready": Route(get=ANYONE),
+    "operations:metrics": Route(get=NOBODY),  # Only its own token, which is a setting.
     "accounts:sign_in": form("", ANYONE),
     "accounts:sign_out": action("", ANYONE),
     "accounts:change_password": form("", USERS),
-    "accounts:audit_trail": Route(get=ADMINISTRATORS),
+    "accounts:second_factor": form("", USERS),
+    "accounts:session": form("", USERS),
+    "accounts:next_step": form("", {"password_only"}),
+    # Shut while no provider is set.
+    "accounts:sso": Route(),
+    "accounts:sso_return": Route(),
+    "administration:users": form("", ADMINISTRATORS),
+    "administration:new_user": form("", ADMINISTRATORS),
+    "administration:borrow": form("", ADMINISTRATORS),
+    "administration:user": form("colleague", ADMINISTRATOR | SITE),
+    "administration:act": Route(
+        "colleague", post=ADMINISTRATOR | SITE, body=lambda site: {"action": "deactivate"}
+    ),
+    "administration:units": form("", ADMINISTRATORS),
+    "administration:unit": form("unit", ADMINISTRATOR | SITE),
+    "administration:delete_unit": action("unit", ADMINISTRATOR | SITE),
+    "administration:audit_trail": form("", ADMINISTRATORS),
+    "administration:audit_export": action("", ADMINISTRATORS),
     "bedside:board": Route(get=PHYSICIANS),
     "bedside:patient": Route("stay", PHYSICIAN),
     "bedside:course": Route("stay", PHYSICIAN),
@@ -82,8 +104,8 @@ ROUTES = {
     "feed:discharge": form("stay", PHYSICIAN),
     "feed:enter": form("stay", PHYSICIAN),
     "feed:history": form("stay", PHYSICIAN),
-    "feed:tokens": form("", ALL_DATA_STAFF),
-    "feed:revoke": action("token", DATA_STAFF),
+    "feed:tokens": form("", _INTEGRATORS),
+    "feed:revoke": action("token", DATA_STAFF | ADMINISTRATOR | SITE),
     "feed:docs": Route(get=_INTEGRATORS),
     "feed:schema": Route(get=_INTEGRATORS | TOKENS),
     "feed:api-admissions": action("", _WRITERS),

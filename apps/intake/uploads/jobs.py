@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from django.conf import settings
-from django.db import transaction
+from django.db import OperationalError, transaction
+from django.db.models import F
 from filelock import Timeout
 
 from apps.intake.models import SavedMapping, Upload
@@ -19,6 +20,9 @@ from ml.sources.tabular.mapping import parse_mapping
 from ml.sources.tabular.recognition import OpenQuestionsError, suggest_mapping
 
 _CRASHED = "Something went wrong on the server, and nothing was imported. The server's log has the cause."
+# Files that stop the worker twice, say by filling its memory, would do so for ever.
+_MOST_ATTEMPTS = 2
+_STOPPED = "The worker stopped twice on these files, and nothing was imported; it may need more memory."
 
 
 def upload_examine(*, uuid: str) -> None:
@@ -37,13 +41,17 @@ def _run(uuid: str, job: Callable[[Upload, UploadFolder], None], state: str, *, 
     folder = UploadFolder(upload.uuid)
     try:
         with folder.lock:
-            if waiting.exists():
+            if waiting.update(attempts=F("attempts") + 1):
+                if upload.attempts >= _MOST_ATTEMPTS:
+                    raise InputError(_STOPPED)
                 job(upload, folder)
     except Timeout:
         return
     except InputError as error:
         cause = error.first.text if isinstance(error, OpenQuestionsError) else str(error)
         waiting.update(state=failing_to, error=printable(cause))
+    except OperationalError:
+        raise  # The database has gone away, and the task will be sent again.
     except Exception:
         waiting.update(state=failing_to, error=_CRASHED)
         raise

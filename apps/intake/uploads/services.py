@@ -164,6 +164,6 @@ def _lock_for_mapping(upload: Upload) -> None:
 
 
 def _hand_to_worker(upload: Upload, state: Upload.State, task: str) -> None:
-    upload.state = state
+    upload.state, upload.attempts = state, 0
     UploadFolder(upload.uuid).report(Progress("Waiting for the worker"))
     transaction.on_commit(lambda: current_app.send_task(task, args=[str(upload.uuid)]))

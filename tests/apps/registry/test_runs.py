@@ -106,7 +106,7 @@ def test_a_killed_worker_leaves_no_half_made_model_and_the_next_one_finishes(sta
         worker.process.wait()
     assert not ModelVersion.objects.exists()
 
-    start_worker().wait()
+    start_worker().recover()
     run.refresh_from_db()
     assert "Starting again" in run.log
     assert run.version == ModelVersion.objects.get(contents__isnull=False) == ModelVersion.objects.get()

@@ -1,9 +1,14 @@
-from celery import current_app
+import logging
+import socket
+import threading
+
+from celery import Celery, current_app
 from django.db import connection
 from django.utils.module_loading import autodiscover_modules
 
-from icuweb.runtime import broker
-from icuweb.runtime.site import Site
+from apps.operations import queues
+from icuweb.runtime import broker, sending
+from icuweb.runtime.clock import Clock
 
 
 def take(queue):
@@ -19,29 +24,56 @@ def test_imports_and_training_wait_in_their_own_queue(queued_tasks):
     assert queued_tasks("scoring") == ["bedside.score"]
 
 
-def test_scheduled_tasks_exist_and_are_sent_once_when_due(queued_tasks, settings):
-    site = Site(port=0, children=[], background=[])
-    site.rest(0)
-    site.rest(0)
-    sent = [task for queue in broker.QUEUES for task in queued_tasks(queue)]
-    assert sorted(sent) == sorted(entry["task"] for entry in settings.CELERY_BEAT_SCHEDULE.values())
+def test_scheduled_tasks_exist_are_sent_at_once_and_do_not_pile_up(queued_tasks, settings):
+    def sent():
+        return sorted(task for queue in broker.QUEUES for task in queued_tasks(queue))
+
+    scheduled = sorted(entry["task"] for entry in settings.CELERY_BEAT_SCHEDULE.values())
+    for _ in range(3):
+        Clock().send_due()
+        assert sent() == scheduled
     autodiscover_modules("tasks")
-    assert set(sent) <= set(current_app.tasks)
+    assert set(scheduled) <= set(current_app.tasks)
 
 
-def test_a_dead_workers_task_is_offered_again_but_not_for_ever(queued_tasks):
-    current_app.send_task("intake.import")
-    assert take("jobs")
-    assert not take("jobs")
-    offered = []
-    for _ in range(broker.PROMPT_RETRIES + 1):
-        broker.release_unfinished(connection.connection, "jobs")
-        offered.append(bool(take("jobs")))
-    assert offered == [True] * broker.PROMPT_RETRIES + [False]
+def test_a_message_is_sent_again_only_once_its_twin_has_been_taken(queued_tasks):
+    for argument in (1, 1, 2):
+        current_app.send_task("registry.train", args=[argument])
+    assert len(queued_tasks("training")) == 2
+    take("training")
+    current_app.send_task("registry.train", args=[1])
+    assert len(queued_tasks("training")) == 3
 
 
 def test_the_worker_finishes_a_burst_of_tasks(worker, queued_tasks):
-    for _ in range(50):
-        current_app.send_task("celery.accumulate")
+    for number in range(50):
+        current_app.send_task("celery.accumulate", args=[number])
     worker.wait()
     assert not queued_tasks()
+
+
+def test_a_broker_that_refuses_is_logged_once_and_fails_no_caller(settings, caplog):
+    with socket.socket() as nobody_listening:
+        nobody_listening.bind(("127.0.0.1", 0))
+        settings.CELERY_BROKER_URL = f"redis://127.0.0.1:{nobody_listening.getsockname()[1]}/0"
+        settings.BROKER_IS_DATABASE = False
+        app = sending.ForgivingCelery(set_as_current=False)
+        for number in range(3):
+            app.send_task("registry.train", args=[number])
+        app.outbox.drain()
+    queues._valkey.cache_clear()
+    assert [record.levelno for record in caplog.records] == [logging.ERROR]
+
+
+def test_a_broker_that_hangs_keeps_no_caller_waiting(settings, monkeypatch):
+    settings.BROKER_IS_DATABASE = False
+    answers, sent = threading.Event(), []
+    monkeypatch.setattr(sending, "waiting_in", lambda queue: answers.wait() and [])
+    monkeypatch.setattr(Celery, "send_task", lambda app, name, *_, **__: sent.append(name))
+    app = sending.ForgivingCelery(set_as_current=False)
+    for name in ["first", *["again"] * 100]:
+        app.send_task(name)
+    assert not sent
+    answers.set()
+    app.outbox.drain()
+    assert sent == ["first", "again"]
