@@ -13,6 +13,7 @@ from ml.features.asof import AsOf
 from ml.features.engine import Feature, compute_features
 from ml.models.explanation import explain
 from ml.models.model import RiskModel
+from ml.outcomes.episodes import IN_STEP_DOWN
 from ml.outcomes.readmission import AfterDischarge
 from ml.records import Records
 
@@ -20,6 +21,7 @@ COURSE_HOURS = (72, 60, 48, 36, 24, 12, 0)
 # Without a vital sign for this long, the chart no longer says how the patient is.
 SILENT_HOURS = 4
 _VITALS = ("heart_rate", "mean_bp", "respiratory_rate", "spo2")
+_STEP_DOWN = "Not applicable in a step-down unit: the model learned only from ICU discharges."
 
 
 class Course:
@@ -29,6 +31,7 @@ class Course:
         before = pl.DataFrame({"before": [timedelta(hours=hours) for hours in COURSE_HOURS]})
         rows = moments.join(before, how="cross", maintain_order="left_right")
         self.view = AsOf(records, rows.with_columns(pl.col("moment") - pl.col("before")))
+        self._in_step_down = rows["stay_id"].is_in(records.stays.filter(IN_STEP_DOWN)["stay_id"].implode())
         self._now = slice(len(COURSE_HOURS) - 1, None, len(COURSE_HOURS))
 
     def risks(self, model: RiskModel) -> list[dict[str, Any]]:
@@ -71,6 +74,7 @@ class Course:
         )
         is_short = view.fact("hours_in_icu") < outcome.shortest_hours
         rules = {
+            _STEP_DOWN: self._in_step_down.to_numpy(),
             "Comfort care: the model did not learn from palliative discharges.": treatment_limit(view)
             == COMFORT_CARE,
             f"In the ICU under {outcome.shortest_hours} h: the model learned from longer stays.": is_short,

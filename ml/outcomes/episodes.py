@@ -7,8 +7,10 @@ import polars as pl
 from ml.records import Records
 
 TO_A_WARD = pl.col("discharged_to").is_in(["ward", "step_down"]).fill_null(False)
+IN_STEP_DOWN = (
+    pl.col("unit").str.contains(r"(?i)step.?down|intermediate|high.dependency|\b(HDU|SDU)\b").fill_null(False)
+)
 
-_STEP_DOWN = r"(?i)step.?down|intermediate|high.dependency|\b(HDU|SDU)\b"
 _MOVE = timedelta(hours=1)
 # A patient sent to another ICU may pass through theatre or imaging on the way.
 _TRANSFER = timedelta(hours=12)
@@ -30,7 +32,7 @@ def with_episodes(stays: pl.DataFrame) -> pl.DataFrame:
     ended = pl.coalesce(left, pl.when(continues.shift(-1)).then(admitted))
     last = pl.col("stay_id").sort_by("ended", nulls_last=True, maintain_order=True).last()
     linked = (
-        stays.filter(~pl.col("unit").str.contains(_STEP_DOWN).fill_null(False))
+        stays.filter(~IN_STEP_DOWN)
         .sort("patient_id", admitted, left, "stay_id", nulls_last=True)
         .with_columns(
             number=(~continues.fill_null(False)).cum_sum(),
