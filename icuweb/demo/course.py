@@ -52,6 +52,8 @@ class PastStay:
     hospital_death: bool
     left_hospital: timedelta | None
     died: timedelta | None
+    # Whether to give its whole chart, on which an alert budget can be measured, or only the first values.
+    is_charted: bool = False
 
 
 class Patients(Protocol):

@@ -15,6 +15,8 @@ SHORTEST_HOURS = 30
 LONGEST_HOURS = 14 * 24
 WELL_ENOUGH_TO_LEAVE = 0.13
 FATAL = 1.0
+EARLIEST_INFECTION_HOUR = 10
+RISE_OF_AN_INFECTION = 0.12
 HOURS_TO_FOLLOW = np.array(Organs(circulation=2, lungs=5, kidneys=18, liver=36, brain=4, inflammation=8))
 
 
@@ -36,6 +38,13 @@ class Illness:
     @property
     def hours(self) -> int:
         return len(self.lungs) - 1
+
+    @property
+    def infected_at(self) -> int | None:
+        """The hour at which inflammation, having settled, has risen again enough to be called sepsis."""
+        later = self.inflammation[EARLIEST_INFECTION_HOUR:-1]
+        risen = np.flatnonzero(later - np.minimum.accumulate(later) > RISE_OF_AN_INFECTION)
+        return EARLIEST_INFECTION_HOUR + int(risen[0]) if len(risen) else None
 
     @property
     def norepinephrine(self) -> np.ndarray:

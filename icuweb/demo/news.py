@@ -37,7 +37,7 @@ class News:
         )
 
     def recall(self, past: PastStay, *, admitted_at: datetime) -> None:
-        """A finished stay and its outcome, with only the first value of each variable."""
+        """A finished stay and its outcome."""
         course = past.course
         self._open(past.stay_id, course, at=admitted_at, unit=past.unit, bed=None)
         self.stays[-1] |= {
@@ -50,8 +50,9 @@ class News:
             "died_at": None if past.died is None or past.died > FOLLOW_UP else admitted_at + past.died,
             "followed_until": admitted_at + FOLLOW_UP,
         }
+        charted = course.readings.lazy().filter("charted")
         first = course.readings.lazy().sort("taken").unique("variable", keep="first")
-        self._add(past.stay_id, first, admitted_at)
+        self._add(past.stay_id, charted if past.is_charted else first, admitted_at)
 
     def report(self, stay_id: str, course: Course, *, admitted_at: datetime, since: datetime) -> None:
         age, reported = self.now - admitted_at, course.readings["reported"]

@@ -18,6 +18,7 @@ from ml.clinical.catalogue import VARIABLES
 MONITOR_READINGS_AN_HOUR = 20
 OLDEST_OPENING_HOURS = 240
 PAST_NUMBERS = range(9001, 9001 + 75 * len(UNITS))
+SIGNS_OF_SEPSIS = ("sepsis", "antibiotics")
 MICROSECONDS_AN_HOUR = 3_600_000_000
 
 
@@ -53,7 +54,7 @@ class SyntheticPatients:
                 died = left
             elif chance.random() < 0.5 * risk:
                 died = left + timedelta(days=chance.uniform(1, 330))
-            yield PastStay(f"synthetic-{number}", unit, course, hospital_death, left, died)
+            yield PastStay(f"synthetic-{number}", unit, course, hospital_death, left, died, is_charted=True)
 
 
 def _course(number: int, unit: str) -> Course:
@@ -73,9 +74,11 @@ def _course(number: int, unit: str) -> Course:
     opening_age = timedelta(hours=min(hours_in, last_hour))
 
     weight = random.lognormal(np.log(78), 0.18)
-    known = history | {"sepsis": presentation.septic, "antibiotics": presentation.septic, "weight": weight}
-    at_admission = [Series(name, np.zeros(1), np.array([value])) for name, value in known.items()]
-    readings = _table([*at_admission, *_measure(illness, random, with_labs=not lacks_labs)])
+    known = history | dict.fromkeys(SIGNS_OF_SEPSIS, presentation.septic) | {"weight": weight}
+    stated = [Series(name, np.zeros(1), np.array([value])) for name, value in known.items()]
+    if not presentation.septic and illness.infected_at:
+        stated += [Series(name, np.array([illness.infected_at]), np.ones(1)) for name in SIGNS_OF_SEPSIS]
+    readings = _table([*stated, *_measure(illness, random, with_labs=not lacks_labs)])
     if falls_silent:
         silence = pl.col("reported").is_between(
             opening_age - timedelta(hours=7), opening_age + timedelta(days=1)

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+from django.conf import settings
+from django.db.models import Exists, OuterRef
+
 from apps.accounts.models import Unit
 from apps.patients.models import Dataset
 from apps.registry.models import ModelVersion
@@ -32,7 +35,8 @@ class TradeOffPage:
         self.unit, self.version = unit, version
         self.budget = getattr(unit, "alert_budget", None)
         self.own, self.latest = measured(unit, version), unit.trade_offs.filter(model=version).first()
-        self.datasets = Dataset.objects.filter(pk__in=unit.stays.values("dataset"))
+        with_stays = Dataset.objects.filter(Exists(unit.stays.filter(dataset=OuterRef("pk"))))
+        self.datasets = sorted(with_stays, key=lambda dataset: dataset.kind != settings.WARD)
         found = self.own.result if self.own else version.card["details"]
         self.points, self.comparators = found["curve"], found["comparators"]
         self.threshold = threshold_for(unit, version, version.card)
