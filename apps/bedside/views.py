@@ -1,3 +1,4 @@
+from urllib.parse import unquote
 from uuid import UUID
 
 from django.http import HttpResponse
@@ -6,6 +7,7 @@ from django.shortcuts import render
 from apps.accounts.access import SignedInRequest, allow
 from apps.accounts.models import Role
 from apps.bedside.access import open_stay, record_viewing
+from apps.bedside.pages.beds import UnitChoice
 from apps.bedside.pages.board import Board
 from apps.bedside.pages.census import unit_census
 from apps.bedside.pages.course import course_charts
@@ -15,11 +17,12 @@ from apps.bedside.pages.risks import panel_to_open, risk_panels
 
 @allow(Role.PHYSICIAN)
 def board(request: SignedInRequest) -> HttpResponse:
-    ward = Board(request.user, unit=request.GET.get("unit", ""), sort=request.GET.get("sort", ""))
+    choice, query = UnitChoice.remembered(request), request.GET
+    search = unquote(request.headers.get("Bed-Search", ""))
+    ward = Board(choice, sort=query.get("sort", ""), page=query.get("page"), search=search)
     record_viewing(request, "stay.listed", [bed.stay for bed in ward.beds])
-    return render(
-        request, "bedside/board/beds.html" if request.htmx else "bedside/board/page.html", {"board": ward}
-    )
+    template = "bedside/board/beds.html" if request.htmx else "bedside/board/page.html"
+    return render(request, template, {"board": ward, "choice": choice})
 
 
 @allow(Role.PHYSICIAN)
@@ -48,4 +51,4 @@ def course(request: SignedInRequest, uuid: UUID) -> HttpResponse:
 
 @allow(Role.ADMINISTRATOR)
 def overview(request: SignedInRequest) -> HttpResponse:
-    return render(request, "bedside/census.html", {"units": unit_census(request.user)})
+    return render(request, "bedside/census.html", {"rows": unit_census(request.user)})

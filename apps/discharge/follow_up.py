@@ -2,17 +2,21 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 import polars as pl
-from django.db.models import QuerySet
+from django.conf import settings
+from django.db.models import Min, QuerySet, Sum
 
-from apps.discharge.models import Decision
+from apps.accounts.models import Unit
+from apps.discharge.models import Decision, Tally
 from apps.patients.models import Stay
 from apps.patients.reading import stays_frame
 from ml.outcomes.episodes import TO_A_WARD, died_within, readmitted_within, with_episodes
 from ml.outcomes.readmission import WEEK
+
+_YEAR = timedelta(days=365)
 
 
 @dataclass(frozen=True)
@@ -66,12 +70,9 @@ def _sequel(stay: dict[str, Any], now: datetime) -> Sequel:
 
 def tally(decisions: QuerySet[Decision], now: datetime) -> dict[str, float]:
     """The risks shown against what happened, for each stay whose last decision was to discharge."""
-    last = (
-        decisions.order_by("stay", "-pk")
-        .distinct("stay")
-        .values_list("stay", "choice", "shown__combined__risk")
-    )
-    risks = {stay: risk for stay, choice, risk in last if choice == Decision.Choice.DISCHARGE}
+    last = decisions.order_by("stay", "-pk").distinct("stay").values("pk")
+    cleared = Decision.objects.filter(pk__in=last, choice=Decision.Choice.DISCHARGE)
+    risks = dict(cleared.values_list("stay", "shown__combined__risk"))
     followed = sequels(risks, now)
     judged = {stay: risk for stay, risk in risks.items() if risk and followed[stay].event is not None}
     return {
@@ -80,3 +81,18 @@ def tally(decisions: QuerySet[Decision], now: datetime) -> dict[str, float]:
         "expected": sum(judged.values()),
         "observed": sum(bool(followed[stay].event) for stay in judged),
     }
+
+
+def tallies_update(*, now: datetime) -> None:
+    made = Decision.objects.filter(stay__dataset__kind=settings.WARD, decided_at__gt=now - _YEAR)
+    units = set(made.values_list("unit", flat=True).distinct())
+    for unit in units:
+        counts = tally(made.filter(unit=unit), now) | {"computed_at": now}
+        Tally.objects.update_or_create(unit_id=unit, ward=settings.WARD, defaults=counts)
+    Tally.objects.filter(ward=settings.WARD).exclude(unit__in=units).delete()
+
+
+def tally_of(units: Iterable[Unit]) -> dict[str, Any]:
+    """Every figure is None until the worker has counted."""
+    sums = {name: Sum(name) for name in ("cleared", "judged", "expected", "observed")}
+    return Tally.objects.filter(ward=settings.WARD, unit__in=units).aggregate(Min("computed_at"), **sums)

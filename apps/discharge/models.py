@@ -1,3 +1,4 @@
+from typing import Self
 from uuid import uuid4
 
 from django.db import models
@@ -45,6 +46,16 @@ def checklist_of(unit: Unit) -> Checklist:
     return Checklist(**unit.checklist.settings) if hasattr(unit, "checklist") else Checklist()
 
 
+class DecisionQuerySet(models.QuerySet["Decision"]):
+    def in_brief(self) -> Self:
+        """For lists: of all that was shown, only the `standing` and the combined risk's `answer`."""
+        answer = models.Func(
+            "shown",
+            template="(%(expressions)s #- '{combined,inputs}' #- '{combined,explanation}') -> 'combined'",
+        )
+        return self.defer("shown").annotate(standing=models.F("shown__standing"), answer=answer)
+
+
 class Decision(models.Model):
     """Never changed: a change of mind is another decision."""
 
@@ -64,11 +75,31 @@ class Decision(models.Model):
     # Exactly what the review page showed; see `apps.discharge.sheets`.
     shown = models.JSONField()
 
+    objects = DecisionQuerySet.as_manager()
+
     def __str__(self) -> str:
         return f"decision {self.uuid}"
 
     def get_absolute_url(self) -> str:
         return reverse("discharge:decision", args=[self.uuid])
+
+
+class Tally(models.Model):
+    """A unit's last year of discharges, as the worker last counted it. See `apps.discharge.follow_up`."""
+
+    unit = models.ForeignKey(Unit, models.CASCADE, related_name="+")
+    ward = models.CharField(max_length=20)
+    cleared = models.PositiveIntegerField()
+    judged = models.PositiveIntegerField()
+    expected = models.FloatField()
+    observed = models.PositiveIntegerField()
+    computed_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="one_tally_per_unit", fields=["unit", "ward"])]
+
+    def __str__(self) -> str:
+        return f"tally of {self.unit}"
 
 
 class LeaderboardRun(Job):

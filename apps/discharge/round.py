@@ -6,13 +6,17 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from apps.accounts.models import Unit, User
+from apps.bedside.pages.beds import UnitChoice, in_bed_order, page_of, stays_on
 from apps.discharge.models import Decision
 from apps.discharge.sheets import RELATED, STANDINGS, Sheet, blockers, risk_of, sheet_of
 from apps.patients.models import Stay
 
 # Long enough to cover a day shift, and short enough that tomorrow's round starts clean.
 _DECISION_STANDS = timedelta(hours=16)
+_UNREAD = (
+    *("snapshot__scores", "discharge_assessment__grounds"),
+    *(f"sepsis_watch__{name}" for name in ("risks", "in_episode", "first_risks", "changes")),
+)
 
 
 @dataclass(frozen=True)
@@ -37,21 +41,19 @@ class Row:
         if not self.decision or self.decision.choice != Decision.Choice.DISCHARGE:
             return False
         order = list(STANDINGS)
-        return order.index(self.sheet["standing"]) > order.index(self.decision.shown["standing"])
+        return order.index(self.sheet["standing"]) > order.index(self.decision.standing)  # type: ignore[attr-defined]
 
 
 class Round:
-    def __init__(self, user: User, unit: Unit | None) -> None:
+    """More beds than fit on a page are taken as they are walked, and each page is a round of its own."""
+
+    def __init__(self, choice: UnitChoice, page: str | None) -> None:
         self.now = timezone.now()
-        in_beds = Stay.objects.visible_to(user).occupying_beds()
-        stays = list(
-            (in_beds.filter(unit=unit) if unit else in_beds)
-            .select_related(*RELATED)
-            .defer("snapshot__scores", "discharge_assessment__grounds")
-            .order_by("unit__name", "bed", "pk")
-        )
+        self.page = page_of(in_bed_order(choice), page)
+        stays = stays_on(self.page, choice.stays.select_related(*RELATED).defer(*_UNREAD))
         recent = Decision.objects.filter(stay__in=stays, decided_at__gt=self.now - _DECISION_STANDS)
-        decisions = {one.stay_id: one for one in recent.order_by("stay", "-pk").distinct("stay")}
+        latest = recent.in_brief().order_by("stay", "-pk").distinct("stay")
+        decisions = {one.stay_id: one for one in latest}
         rows = [Row(stay, sheet_of(stay, self.now), decisions.get(stay.pk)) for stay in stays]
         self.rows = sorted(rows, key=lambda row: risk_of(row.sheet) or math.inf)
 

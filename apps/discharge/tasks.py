@@ -1,5 +1,7 @@
 from celery import shared_task
+from django.utils import timezone
 
+from apps.discharge.follow_up import tallies_update
 from apps.discharge.models import LeaderboardRun
 from apps.patients.reading import dataset_parts
 from apps.registry.runs import failures_recorded, run_log, run_start, unfinished
@@ -21,3 +23,8 @@ def compare(run_id: int) -> None:
                 lambda message: run_log(run=run, message=message),
             )
             unfinished(run).update(state=LeaderboardRun.State.FINISHED, result=result)
+
+
+@shared_task(name="discharge.tally")
+def tally() -> None:
+    tallies_update(now=timezone.now())

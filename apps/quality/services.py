@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from celery import current_app
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Count, Max
 from django.utils import timezone
 
 from apps.accounts.models import Unit
@@ -33,30 +32,43 @@ class Status(NamedTuple):
 
 
 def stamp_of(dataset: Dataset) -> str:
-    found = dataset.deliveries.aggregate(Max("pk"), Count("pk"), Count("withdrawn_at"))
-    return ".".join(map(str, found.values()))
+    """A feed's deliveries are too many to count on every visit, so its last one stands for them."""
+    deliveries = dataset.deliveries
+    last_fed = deliveries.filter(from_files=False).order_by("-pk").values_list("pk", flat=True).first()
+    files, withdrawn = deliveries.filter(from_files=True), deliveries.exclude(withdrawn_at=None)
+    return f"{last_fed}.{files.count()}.{withdrawn.count()}"
 
 
-@transaction.atomic
 def analysis_ensure(*, dataset: Dataset, retry: bool = False) -> Status:
     """Queue an analysis if the dataset has changed since the last, or with `retry` if that crashed."""
-    lock_until_commit("analysis", dataset.pk)
-    analyses, stamp = list(dataset.analyses.defer("cube")), stamp_of(dataset)
-    finished = next((one for one in analyses if one.state == Analysis.State.FINISHED), None)
-    if analyses and not _is_due(analyses[0], dataset, stamp, retry):
-        return Status(analyses[0], finished)
-    dataset.analyses.exclude(state=Analysis.State.FINISHED).delete()
-    latest = dataset.analyses.create(stamp=stamp, requested_by="icuweb")
-    transaction.on_commit(lambda: current_app.send_task("quality.analyse", args=[latest.pk]))
+    # Nearly every visit ends here, without waiting for a worker that holds the lock.
+    if status := _current(dataset, retry):
+        return status
+    with transaction.atomic():
+        lock_until_commit("analysis", dataset.pk)
+        if status := _current(dataset, retry):
+            return status
+        dataset.analyses.exclude(state=Analysis.State.FINISHED).delete()
+        finished = dataset.analyses.defer("cube").first()
+        latest = dataset.analyses.create(stamp=stamp_of(dataset), requested_by="icuweb")
+        transaction.on_commit(lambda: current_app.send_task("quality.analyse", args=[latest.pk]))
     return Status(latest, finished)
 
 
-def _is_due(latest: Analysis, dataset: Dataset, stamp: str, retry: bool) -> bool:
+def _current(dataset: Dataset, retry: bool) -> Status | None:
+    """None if a new analysis is due."""
+    analyses = list(dataset.analyses.defer("cube"))
+    if not analyses or _is_due(analyses[0], dataset, retry):
+        return None
+    return Status(analyses[0], next((a for a in analyses if a.state == Analysis.State.FINISHED), None))
+
+
+def _is_due(latest: Analysis, dataset: Dataset, retry: bool) -> bool:
     if retry and latest.state == Analysis.State.CRASHED:
         return True
     pause = WARD_REFRESH if latest.state == Analysis.State.FINISHED else WARD_RETRY
     is_resting = dataset.kind != Dataset.Kind.HISTORICAL and timezone.now() - latest.requested_at < pause
-    return latest.stamp != stamp and not (latest.is_unfinished or is_resting)
+    return not (latest.is_unfinished or is_resting) and latest.stamp != stamp_of(dataset)
 
 
 def analysis_carry_out(*, analysis: Analysis) -> None:

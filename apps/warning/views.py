@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 from apps.accounts.access import SignedInRequest, allow
 from apps.accounts.models import Role, Unit
 from apps.bedside.access import record_viewing
+from apps.bedside.pages.beds import UnitChoice
 from apps.patients.models import Dataset
 from apps.registry.models import ModelVersion
 from apps.warning.answers import alert_answer
@@ -23,9 +24,12 @@ from ml.outcomes.registry import SEPSIS_ONSET
 
 @allow(Role.PHYSICIAN)
 def inbox(request: SignedInRequest) -> HttpResponse:
-    found = Inbox(request.user, request.GET.get("unit", ""))
+    # Not the unit remembered from the round: no alert may go unseen because of a choice made elsewhere.
+    choice = UnitChoice.of(request.user, request.GET.get("unit"))
+    found = Inbox(choice, request.GET)
     record_viewing(request, "stay.listed", found.stays)
-    return render(request, "warning/alerts.html" if request.htmx else "warning/inbox.html", {"inbox": found})
+    template = "warning/alerts.html" if request.htmx else "warning/inbox.html"
+    return render(request, template, {"inbox": found, "choice": choice})
 
 
 @allow(Role.PHYSICIAN)

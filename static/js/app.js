@@ -47,6 +47,23 @@ document.addEventListener("htmx:afterSwap", () => {
   for (const { id, open } of disclosures) document.getElementById(id)?.toggleAttribute("open", open);
 });
 
+// A table wider than the screen must be reachable by keyboard, to be scrolled.
+
+const overflows = new ResizeObserver((entries) => {
+  for (const { target } of entries) {
+    if (target.scrollWidth > target.clientWidth) target.tabIndex = 0;
+    else target.removeAttribute("tabindex");
+  }
+});
+
+function watchOverflows() {
+  overflows.disconnect();
+  for (const element of document.querySelectorAll(".table-scroll, pre")) overflows.observe(element);
+}
+
+watchOverflows();
+document.addEventListener("htmx:afterSwap", watchOverflows);
+
 // Tabs
 
 const tabsBeside = (tab) => [...tab.parentElement.querySelectorAll("[role=tab]")];

@@ -6,10 +6,12 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 from django import template
 from django.conf import settings
 from django.contrib.staticfiles import finders
+from django.core.paginator import Page
 from django.core.serializers.json import DjangoJSONEncoder
 from django.templatetags.static import static
 from django.utils.html import json_script
@@ -38,6 +40,22 @@ def _map_styles_id() -> str:
     script = Path(str(finders.find(settings.PLOTLY_SCRIPT))).read_bytes()
     found = re.search(rb'getElementById\("([0-9a-f]{64})"\)', script)
     return found[1].decode() if found else ""
+
+
+@register.inclusion_tag("components/pager.html", takes_context=True)
+def pager(context: template.Context, page: Page[Any], what: str, parameter: str = "page") -> dict[str, Any]:
+    """Links to the pages on either side, keeping the rest of the query."""
+
+    def query(number: int) -> str:
+        return urlencode({**context["request"].GET.dict(), parameter: number})
+
+    return {
+        "page": page,
+        "what": what,
+        "parameter": parameter,
+        "previous": page.has_previous() and query(page.number - 1),
+        "next": page.has_next() and query(page.number + 1),
+    }
 
 
 @register.inclusion_tag("components/ward_banner.html")

@@ -1,28 +1,32 @@
 """What an administrator sees of the ward: counts by unit, and no patient."""
 
 from datetime import timedelta
+from typing import Any
 
-from django.conf import settings
-from django.db.models import Count, Max, Q, QuerySet
+from django.db.models import Count, Max, Q
 from django.utils import timezone
 
-from apps.accounts.models import Unit, User
+from apps.accounts.models import User
 from apps.bedside.pages.readings import SILENCE
+from apps.patients.models import Stay
 
 
-def unit_census(user: User) -> QuerySet[Unit]:
+def unit_census(user: User) -> list[dict[str, Any]]:
     now = timezone.now()
-    on_ward = Q(stays__dataset__kind=settings.WARD)
-    in_bed = on_ward & Q(stays__discharged_at=None, stays__discharged_to="")
-    week_ago = now - timedelta(days=7)
-    return (
-        user.units.select_related("hospital")
+    week_ago, in_bed = now - timedelta(days=7), Q(discharged_at=None, discharged_to="")
+    counts = (
+        Stay.objects.on_ward()
+        .filter(Q(discharged_at=None) | Q(discharged_at__gte=week_ago))
+        .values("unit")
         .annotate(
-            occupied=Count("stays", filter=in_bed),
-            reporting=Count("stays", filter=in_bed & Q(stays__snapshot__last_reading_at__gte=now - SILENCE)),
-            admitted=Count("stays", filter=on_ward & Q(stays__admitted_at__gte=week_ago)),
-            discharged=Count("stays", filter=on_ward & Q(stays__discharged_at__gte=week_ago)),
-            last_reading_at=Max("stays__snapshot__last_reading_at", filter=in_bed),
+            occupied=Count("pk", filter=in_bed),
+            reporting=Count("pk", filter=in_bed & Q(snapshot__last_reading_at__gte=now - SILENCE)),
+            admitted=Count("pk", filter=Q(admitted_at__gte=week_ago)),
+            discharged=Count("discharged_at"),
+            last_reading_at=Max("snapshot__last_reading_at", filter=in_bed),
         )
-        .order_by("hospital__name", "name")
     )
+    by_unit = {row["unit"]: row for row in counts}
+    empty = dict.fromkeys(("occupied", "reporting", "admitted", "discharged"), 0)
+    units = user.units.select_related("hospital").order_by("hospital__name", "name")
+    return [{**by_unit.get(unit.pk, empty), "unit": unit} for unit in units]

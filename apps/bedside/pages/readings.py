@@ -28,6 +28,7 @@ ROUTINE = (
     *("sodium", "potassium", "creatinine", "bun", "bilirubin", "glucose", "wbc", "platelets"),
 )
 SILENCE = timedelta(hours=2)
+SUPPORT = {"Ventilated": ["ventilated"], "Vasopressor": PRESSORS, "Dialysis": ["dialysis"]}
 
 _SPARKLINE_HEIGHT, _SPARKLINE_STEP = 20, 2.5
 _CATALOGUE_ORDER = {name: position for position, name in enumerate(VARIABLES)}
@@ -99,8 +100,7 @@ class Readings:
     @property
     def support(self) -> list[str]:
         """What is known to be running."""
-        kinds = {"Ventilated": ["ventilated"], "Vasopressor": PRESSORS, "Dialysis": ["dialysis"]}
-        return [label for label, names in kinds.items() if any(self._is_on(name) for name in names)]
+        return [label for label, names in SUPPORT.items() if any(self._is_on(name) for name in names)]
 
     @property
     def treatment_limit(self) -> str:

@@ -1,20 +1,19 @@
-from datetime import timedelta
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.paginator import Paginator
-from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils import timezone
 
 from apps.accounts.access import SignedInRequest, allow
-from apps.accounts.models import Role, Unit
+from apps.accounts.models import Role
+from apps.accounts.paging import NewestFirst
 from apps.bedside.access import record_viewing
-from apps.discharge.follow_up import sequels, tally
+from apps.bedside.pages.beds import UnitChoice
+from apps.discharge.follow_up import sequels, tally_of
 from apps.discharge.forms import ChecklistForm, DecisionForm
-from apps.discharge.models import Decision, checklist_of
+from apps.discharge.models import Decision, DecisionQuerySet, checklist_of
 from apps.discharge.round import Round
 from apps.discharge.services import checklist_save, decision_record
 from apps.discharge.sheets import RELATED, full_sheet_of
@@ -22,18 +21,20 @@ from apps.patients.models import Stay
 from ml.discharge.checklist import Checklist
 from ml.errors import InputError
 
-_PAGE = 50
-_YEAR = timedelta(days=365)
-_CHOSEN_UNIT = "round.unit"
+_PLACE = "round.page"
 
 
 @allow(Role.PHYSICIAN)
 def ward_round(request: SignedInRequest) -> HttpResponse:
-    units, unit = _units(request)
-    found = Round(request.user, unit)
+    choice = UnitChoice.remembered(request)
+    # A round comes back to the same page after every patient. Choosing a unit starts at its first.
+    place = request.session.get(_PLACE, 1)
+    found = Round(choice, request.GET.get("page", None if "unit" in request.GET else place))
+    if not request.htmx and found.page.number != place:
+        request.session[_PLACE] = found.page.number
     record_viewing(request, "stay.listed", [row.stay for row in found.rows])
     template = "discharge/round_rows.html" if request.htmx else "discharge/round.html"
-    return render(request, template, {"round": found, "units": units, "unit": unit})
+    return render(request, template, {"round": found, "choice": choice})
 
 
 @allow(Role.PHYSICIAN)
@@ -69,18 +70,13 @@ def decision(request: SignedInRequest, uuid: UUID) -> HttpResponse:
 
 @allow(Role.PHYSICIAN)
 def decisions(request: SignedInRequest) -> HttpResponse:
-    (units, unit), now = _units(request), timezone.now()
-    made = _decisions(request).filter(unit=unit) if unit else _decisions(request)
-    page = Paginator(made.order_by("-pk"), _PAGE).get_page(request.GET.get("page"))
-    followed = sequels({one.stay_id for one in page}, now)
+    choice = UnitChoice.remembered(request)
+    units = [choice.unit] if choice.unit else choice.units
+    page = NewestFirst(request, _decisions(request).filter(unit__in=units).in_brief(), size=30)
+    followed = sequels({one.stay_id for one in page}, timezone.now())
     record_viewing(request, "stay.listed", [one.stay for one in page])
-    context = {
-        "units": units,
-        "unit": unit,
-        "page": page,
-        "rows": [(one, followed[one.stay_id]) for one in page],
-        "tally": tally(made.filter(decided_at__gt=now - _YEAR), now),
-    }
+    rows = [(one, followed[one.stay_id]) for one in page]
+    context = {"choice": choice, "page": page, "rows": rows, "tally": tally_of(units)}
     return render(request, "discharge/decisions.html", context)
 
 
@@ -97,15 +93,7 @@ def checklist(request: SignedInRequest, uuid: UUID) -> HttpResponse:
     return render(request, "discharge/checklist.html", context)
 
 
-def _units(request: SignedInRequest) -> tuple[list[Unit], Unit | None]:
-    """The user's units, and the one they last chose: a round comes back to its list after every patient."""
-    if "unit" in request.GET:
-        request.session[_CHOSEN_UNIT] = request.GET["unit"][:36]
-    units = list(request.user.units.all())
-    return units, next((unit for unit in units if str(unit.uuid) == request.session.get(_CHOSEN_UNIT)), None)
-
-
-def _decisions(request: SignedInRequest) -> QuerySet[Decision]:
+def _decisions(request: SignedInRequest) -> DecisionQuerySet:
     visible = Decision.objects.filter(stay__in=Stay.objects.visible_to(request.user))
     return visible.select_related("stay__admission__patient", "unit")
 

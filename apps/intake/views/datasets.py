@@ -1,11 +1,8 @@
 """Datasets, their deliveries, and each delivery's quality report."""
 
-from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.paginator import Paginator
-from django.db.models import Count, Max, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_POST
@@ -13,13 +10,14 @@ from django.views.decorators.http import require_GET, require_POST
 from apps.accounts import audit
 from apps.accounts.access import SignedInRequest, allow
 from apps.accounts.models import Role
+from apps.accounts.paging import NewestFirst
+from apps.intake.counts import counts_of, with_last_delivery
 from apps.intake.models import SavedMapping, Upload
 from apps.intake.services import delivery_withdraw
 from apps.intake.uploads.services import mapping_delete
-from apps.patients.models import Dataset, Delivery, Stay
+from apps.patients.models import Dataset, Delivery
 from ml.errors import InputError
 
-_PAGE_SIZE = 50
 _ROWS_SHOWN = 10
 _BAR_HEIGHT = 24
 
@@ -27,11 +25,10 @@ _BAR_HEIGHT = 24
 @allow(Role.DATA_STAFF)
 @require_GET
 def datasets(request: SignedInRequest) -> HttpResponse:
-    counts = {row["dataset"]: row for row in _counts(Stay.objects.all())}
-    standing = Q(deliveries__withdrawn_at=None)
-    listed = Dataset.objects.annotate(last_delivery=Max("deliveries__delivered_at", filter=standing))
+    listed = list(with_last_delivery(Dataset.objects.all()))
+    counts = counts_of(listed)
     context = {
-        "datasets": [(dataset, counts.get(dataset.pk)) for dataset in listed.order_by("name")],
+        "datasets": [(dataset, counts[dataset.pk]) for dataset in listed],
         "uploads": Upload.objects.filter(owner=request.user, delivery=None).defer("mapping"),
         "mappings": SavedMapping.objects.defer("document"),
     }
@@ -42,14 +39,19 @@ def datasets(request: SignedInRequest) -> HttpResponse:
 @require_GET
 def dataset(request: SignedInRequest, uuid: UUID) -> HttpResponse:
     shown = get_object_or_404(Dataset, uuid=uuid)
-    from_files = request.GET.get("from") != "feed"
-    deliveries = shown.deliveries.filter(from_files=from_files).order_by("-pk")
+    pages = {
+        origin: NewestFirst(request, shown.deliveries.filter(from_files=origin == "files"))
+        for origin in ("files", "feed")
+    }
+    origin = request.GET.get("from", "")
+    if origin not in pages:
+        origin = "feed" if pages["feed"] and not pages["files"] else "files"
     context = {
         "dataset": shown,
-        "counts": next(iter(_counts(shown.stays.all())), None),
-        "from_files": from_files,
-        "has_feed": shown.deliveries.filter(from_files=False).exists(),
-        "page": Paginator(deliveries, _PAGE_SIZE).get_page(request.GET.get("page")),
+        "counts": counts_of([shown])[shown.pk],
+        "origin": origin,
+        "has_both": all(pages.values()) or not pages[origin].is_first,
+        "page": pages[origin],
     }
     return render(request, "intake/dataset.html", context)
 
@@ -93,20 +95,6 @@ def delete_mapping(request: SignedInRequest, uuid: UUID) -> HttpResponse:
     mapping_delete(mapping=get_object_or_404(SavedMapping, uuid=uuid), actor=request.user)
     messages.success(request, "The mapping was deleted.")
     return redirect("intake:datasets")
-
-
-def _counts(stays: QuerySet[Stay]) -> Any:
-    return (
-        stays.order_by()
-        .values("dataset")
-        .annotate(
-            stays=Count("pk"),
-            patients=Count("admission__patient", distinct=True),
-            units=Count("unit", distinct=True),
-            deaths=Count("pk", filter=Q(admission__died=True)),
-            unknown=Count("pk", filter=Q(admission__died=None)),
-        )
-    )
 
 
 def _bars(counts: list[int]) -> str:

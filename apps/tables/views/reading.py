@@ -27,7 +27,7 @@ _CSV = "text/csv; charset=utf-8"
 
 @allow(*Role)
 def index(request: SignedInRequest) -> HttpResponse:
-    versions = ModelVersion.objects.filter(is_table=True).select_related("dataset")
+    versions = ModelVersion.objects.filter(is_table=True).select_related("dataset", "unit__hospital")
     builds = Build.objects.select_related("dataset").defer("findings").annotate(draft_count=Count("drafts"))
     context = {
         "versions": versions.order_by("state", "outcome", "-created_at"),

@@ -1,47 +1,63 @@
 """A physician's alerts, and the patients who cannot be watched."""
 
 from datetime import timedelta
+from typing import Any
 
-from django.db.models import Q
+from django.core.paginator import Page, Paginator
+from django.db.models import Q, QuerySet
+from django.http import QueryDict
 from django.utils import timezone
 
-from apps.accounts.models import User
+from apps.bedside.pages.beds import UnitChoice
 from apps.patients.models import Stay
 from apps.registry.models import ModelVersion
 from apps.warning.models import Alert
 from ml.outcomes.registry import SEPSIS_ONSET
 
 _RECENT = timedelta(hours=24)
-_BULKY = ("risks", "in_episode", "first_risks")
+_OPEN_A_PAGE, _OTHERS_A_PAGE = 20, 10
+_BULKY = [f"sepsis_watch__{name}" for name in ("risks", "in_episode", "first_risks", "changes")]
+_TELLS_IF_WATCHED = (
+    *("admitted_at", "discharged_at", "discharged_to", "unscored_since"),
+    *(f"sepsis_watch__{name}" for name in ("hours", "risk", "is_septic")),
+)
 
 
 class Inbox:
-    def __init__(self, user: User, unit: str) -> None:
-        self.units = list(user.units.all())
-        self.unit = next((one for one in self.units if str(one.uuid) == unit), None)
-        stays = Stay.objects.visible_to(user).filter(unit__in=[self.unit] if self.unit else self.units)
+    """Each list is sorted on a few columns, and only the page shown of it is loaded whole."""
 
-        self.model = ModelVersion.objects.seen_in(self.unit).filter(outcome=SEPSIS_ONSET).first()
+    def __init__(self, choice: UnitChoice, query: QueryDict) -> None:
+        def page(name: str, rows: list[Any], size: int = _OTHERS_A_PAGE) -> Page[Any]:
+            return Paginator(rows, size, orphans=size // 2).get_page(query.get(name))
 
-        shown = Q(ended_at=None) | Q(ended_at__gte=timezone.now() - _RECENT)
-        alerts = list(
-            Alert.objects.filter(shown, stay__in=stays)
-            .select_related("stay__admission__patient", "stay__unit", "stay__sepsis_watch")
-            .defer(*(f"stay__sepsis_watch__{name}" for name in _BULKY))
-            .order_by("-risk")
+        models = ModelVersion.objects.seen_in(choice.unit).filter(outcome=SEPSIS_ONSET)
+        self.model = models.select_related("dataset").first()
+
+        since = timezone.now() - _RECENT
+        alerts = Alert.objects.filter(Q(ended_at=None) | Q(ended_at__gte=since), stay__in=choice.stays)
+        listed = alerts.only("raised_at", "ended_at", "answer", "snoozed_until").order_by("-risk", "pk")
+        self.open = page("open", [alert for alert in listed if alert.state == "open"], _OPEN_A_PAGE)
+        self.answered = page("answered", [alert for alert in listed if alert.state in Alert.Answer.values])
+        ended = sorted((a for a in listed if a.ended_at), key=lambda a: a.raised_at, reverse=True)
+        self.ended = page("ended", ended)
+        whole = Alert.objects.select_related("stay__admission__patient", "stay__unit", "stay__sepsis_watch")
+        shown = _load(
+            whole.defer(*(f"stay__{name}" for name in _BULKY)), self.open, self.answered, self.ended
         )
-        self.open = [alert for alert in alerts if alert.state == "open"]
-        self.answered = [alert for alert in alerts if alert.state in Alert.Answer.values]
-        self.ended = sorted((a for a in alerts if a.ended_at), key=lambda a: a.raised_at, reverse=True)
 
-        beds = stays.occupying_beds().select_related("admission__patient", "unit", "sepsis_watch")
-        self.unwatched = [
-            stay
-            for stay in beds.defer(*(f"sepsis_watch__{name}" for name in _BULKY)).order_by(
-                "unit__name", "bed"
-            )
-            if not (watch := getattr(stay, "sepsis_watch", None))
-            or watch.is_out_of_date
-            or (watch.risk is None and not watch.is_septic)
-        ]
-        self.stays = [*(alert.stay for alert in alerts), *self.unwatched]
+        beds = choice.in_beds.select_related("sepsis_watch").only(*_TELLS_IF_WATCHED)
+        self.unwatched = page("unwatched", list(filter(_is_unwatched, beds.order_by("unit__name", "bed"))))
+        stays = Stay.objects.select_related("admission__patient", "unit", "sepsis_watch").defer(*_BULKY)
+        self.stays = [*(alert.stay for alert in shown), *_load(stays, self.unwatched)]
+
+
+def _is_unwatched(stay: Stay) -> bool:
+    watch = getattr(stay, "sepsis_watch", None)
+    return not watch or watch.is_out_of_date or (watch.risk is None and not watch.is_septic)
+
+
+def _load(whole: QuerySet[Any], *pages: Page[Any]) -> list[Any]:
+    found = whole.in_bulk([row.pk for page in pages for row in page])
+    for page in pages:
+        page.object_list = [found[row.pk] for row in page if row.pk in found]
+    return list(found.values())

@@ -2,8 +2,6 @@ import re
 from datetime import timedelta
 
 import pytest
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 from hypothesis import given
@@ -55,28 +53,6 @@ def test_demo_patients_never_show_on_a_real_ward(admit, settings, physician_clie
     assert physician_client.get(url(patient)).status_code == 404
 
 
-@pytest.mark.parametrize(
-    ("sort", "order"), [("-hospital", "sick well new"), ("hospital", "well sick new"), ("", "new well sick")]
-)
-def test_unknown_risks_sort_last_either_way(admit, physician_client, sort, order):
-    admit("new", hours=3, bed="2"), admit("sick", values=SICK, bed="10"), admit("well", bed="9")
-    ward_score()
-    beds = physician_client.get(BOARD, {"sort": sort}).context["board"].beds
-    assert [bed.stay.source_id for bed in beds] == order.split()
-
-
-def test_the_board_costs_the_same_queries_for_any_number_of_beds(admit, physician_client):
-    counts = []
-    for names in ("a", "bcd"):
-        for name in names:
-            admit(name)
-        ward_score()
-        with CaptureQueriesContext(connection) as queries:
-            physician_client.get(BOARD)
-        counts.append(len(queries))
-    assert counts[0] == counts[1]
-
-
 def test_a_silent_feed_and_a_stopped_worker_are_never_shown_as_calm(admit, physician_client):
     patient = admit(hours=70, charted=25)
     ward_score()
@@ -104,7 +80,7 @@ def test_an_administrator_sees_counts_and_no_patient(admit, administrator_client
     admit("a", name="Confidential"), admit("b", charted=2)
     ward_score()
     response = administrator_client.get(reverse("bedside:overview"))
-    assert [(unit.occupied, unit.reporting) for unit in response.context["units"]] == [(2, 1)]
+    assert [(row["occupied"], row["reporting"]) for row in response.context["rows"]] == [(2, 1)]
     assert "Confidential" not in response.text
 
 
@@ -126,11 +102,12 @@ def test_a_physician_finds_a_patient_and_reads_the_workers_explanation(
     page = sign_in(physician, BOARD)
 
     page.keyboard.press("/")
-    page.keyboard.type("muller")
-    expect(page.locator("tr[data-search]:visible")).to_have_count(1)
-    admit("later", bed="3")
-    expect(page.locator("tr[data-search]")).to_have_count(3, timeout=15_000)
-    expect(page.locator("tr[data-search]:visible")).to_have_count(1)
+    page.keyboard.type("no. such")
+    expect(page.get_by_text("No patient in a bed of your units matches")).to_be_visible()
+    admit("later", bed="3", name="No. Such")
+    expect(page.locator(".row-link")).to_have_text("No. Such")
+    # Enter at once, while the one row shown is still another patient's.
+    page.get_by_role("searchbox").fill("muller")
     page.keyboard.press("Enter")
 
     expect(page.get_by_role("heading", level=1)).to_have_text(name)

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from apps.accounts.models import AuditEvent
 from apps.bedside.models import Snapshot
 from apps.bedside.scoring import ward_score
-from apps.discharge.follow_up import sequels, tally
+from apps.discharge.follow_up import sequels, tallies_update, tally
 from apps.discharge.models import Assessment, Decision
 from apps.patients.models import Stay
 from apps.patients.reading import records_of
@@ -47,6 +47,23 @@ def chart(send):
         ward_score()
 
     return chart
+
+
+def test_a_step_down_patient_has_a_checklist_and_no_readmission_risk(
+    patient, make_unit, physician, physician_client
+):
+    physician.units.add(step_down := make_unit("Step-down 2"))
+    patient("icu"), patient("stepped", facts={"to": step_down})
+    ward_score()
+    found = rows(physician_client)
+    assert found["icu"].sheet["combined"]["risk"]
+    stepped = found["stepped"].sheet
+    assert (stepped["standing"], stepped["combined"]["risk"], stepped["readmission"]["risk"]) == (
+        "ready",
+        None,
+        None,
+    )
+    assert "Not applicable in a step-down unit" in physician_client.get(ROUND).text
 
 
 def test_the_round_is_ordered_by_checklist_then_risk(patient, physician_client):
@@ -257,7 +274,13 @@ def test_outcomes_flow_back(patient, send, physician_client):
     expected = {"cleared": 5, "judged": 3, "expected": 3 * risk, "observed": 2}
     assert tally(Decision.objects.all(), later) == pytest.approx(expected, rel=0.01)
     assert tally(Decision.objects.all(), left)["judged"] == 0
-    assert "Readmitted after 40 h" in physician_client.get(DECISIONS).text
+    tallies_update(now=later)
+    page = physician_client.get(DECISIONS)
+    assert "Readmitted after 40 h" in page.text
+    assert f"{risk:.1%}" in page.text
+    assert {name: page.context["tally"][name] for name in expected} == pytest.approx(expected, rel=0.01)
+    tallies_update(now=later + timedelta(days=365))
+    assert physician_client.get(DECISIONS).context["tally"]["cleared"] is None
 
 
 def test_a_round_of_twenty_takes_three_clicks_each_at_most(

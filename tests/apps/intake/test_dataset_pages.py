@@ -6,6 +6,7 @@ from django.urls import reverse
 
 from apps.accounts.models import AuditEvent
 from apps.intake.services import files_import
+from apps.patients.models import Dataset, Delivery
 from tests.support.tables import STAYS, as_files, long_table
 
 
@@ -44,3 +45,15 @@ def test_a_delivery_that_others_build_on_is_not_withdrawn(data_staff_client, del
     response = data_staff_client.post(reverse("intake:withdraw", args=[delivery.uuid]), follow=True)
     assert "withdraw it first" in response.text
     assert delivery.dataset.stays.count() == 2
+
+
+def test_a_fed_dataset_opens_on_its_feed_and_pages_back_through_all_of_it(data_staff_client, delivery):
+    fed = Dataset.objects.ward()
+    made = Delivery.objects.bulk_create(
+        Delivery(dataset=fed, key=str(n), from_files=False, report=delivery.report) for n in range(51)
+    )
+    address = reverse("intake:dataset", args=[fed.uuid])
+    first = data_staff_client.get(address, {"before": "9" * 30}).context["page"]
+    second = data_staff_client.get(address, {"before": first.older_than}).context["page"]
+    assert [*first, *second] == made[::-1]
+    assert second.older_than is None
