@@ -3,16 +3,17 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
+from uuid import UUID
 
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 from rest_framework.permissions import BasePermission
 
-from apps.accounts import audit
+from apps.accounts import audit, sessions
 from apps.accounts.models import Role, User
 
 View = TypeVar("View", bound=Callable[..., Any])
@@ -50,16 +51,31 @@ class DenyAll(BasePermission):
 
 class AccessMiddleware(MiddlewareMixin):
     def process_view(self, request: HttpRequest, view: Callable[..., Any], *_: Any) -> HttpResponse | None:
+        sessions.keep_or_end(request)
         governed_by_api = hasattr(getattr(view, "cls", None), "permission_classes")
         if governed_by_api or _declared(view, "is_public"):
             return None
         if not isinstance(request.user, User):
             return _to_sign_in(request)
         if request.user.role not in (_declared(view, "allowed_roles") or ()):
-            route = request.resolver_match.view_name if request.resolver_match else ""
-            audit.record(actor=request.user, action="access.denied", detail={"route": route})
+            _record_refusal(request, request.user)
             raise PermissionDenied
         return None
+
+    def process_exception(self, request: HttpRequest, exception: Exception) -> None:
+        """Another unit's record is answered as if there were none, but asking for it is noted."""
+        is_refusal = isinstance(exception, Http404 | PermissionDenied)
+        if is_refusal and isinstance(request.user, User) and not sessions.is_background(request):
+            _record_refusal(request, request.user)
+
+
+def _record_refusal(request: HttpRequest, user: User) -> None:
+    match = request.resolver_match
+    assert match
+    named = [value for value in match.kwargs.values() if isinstance(value, UUID)]
+    audit.record(
+        actor=user, action="access.denied", subjects=named[-1:] or [""], detail={"route": match.view_name}
+    )
 
 
 def _declared(view: Callable[..., Any], mark: str) -> Any:

@@ -29,6 +29,7 @@ PAGES = {
         MODELS,
         MONITORING,
         SCORE_TABLES,
+        ("Privacy", "privacy:find"),
     ],
     Role.ADMINISTRATOR: [
         UNITS,
@@ -36,7 +37,8 @@ PAGES = {
         MODELS,
         MONITORING,
         SCORE_TABLES,
-        ("Audit trail", "accounts:audit_trail"),
+        ("Access", "administration:users"),
+        ("Audit trail", "administration:audit_trail"),
     ],
 }
 

@@ -21,7 +21,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parsers[name].set_defaults(action=action)
         if name != "list":
             parsers[name].add_argument("username")
-    parsers["add"].add_argument("--role", required=True, choices=ROLES)
+    parsers["add"].add_argument("--name", default="", help="their full name")
+    for name in ("add", "set-role"):
+        parsers[name].add_argument("--role", required=True, choices=ROLES)
+        parsers[name].add_argument(
+            "--whole-site",
+            action="store_true",
+            help="for an administrator: manage every unit's users and tokens, and read the whole audit trail",
+        )
     for name in ("add", "set-units"):
         add_unit_arguments(parsers[name])
 
@@ -43,7 +50,9 @@ def add(arguments: argparse.Namespace) -> str:
     user = services.user_create(
         actor=audit.COMMAND_LINE,
         username=arguments.username,
+        full_name=arguments.name,
         role=arguments.role,
+        manages_site=arguments.whole_site,
         units=units_named(arguments),
         password=password,
     )
@@ -64,8 +73,46 @@ def set_units(arguments: argparse.Namespace) -> str:
     from apps.accounts import audit, services
 
     user = _user(arguments)
-    services.user_set_units(actor=audit.COMMAND_LINE, user=user, units=units_named(arguments))
+    services.user_set_access(
+        actor=audit.COMMAND_LINE,
+        user=user,
+        role=user.role,
+        units=units_named(arguments),
+        manages_site=user.manages_site,
+    )
     return _describe(user)
+
+
+def set_role(arguments: argparse.Namespace) -> str:
+    """change a user's role, and end their sessions"""
+    from apps.accounts import audit, services
+
+    user = _user(arguments)
+    services.user_set_access(
+        actor=audit.COMMAND_LINE,
+        user=user,
+        role=arguments.role,
+        units=user.units.all(),
+        manages_site=arguments.whole_site,
+    )
+    return _describe(user)
+
+
+def unlock(arguments: argparse.Namespace) -> str:
+    """lift a lockout"""
+    from apps.accounts import audit, services
+
+    user = _user(arguments)
+    services.user_unlock(actor=audit.COMMAND_LINE, user=user)
+    return _describe(user)
+
+
+def recover(arguments: argparse.Namespace) -> str:
+    """let a shut-out user back in: enable them, forget their second factor and print a new password"""
+    from apps.accounts import audit, services
+
+    services.user_reset_second_factor(actor=audit.COMMAND_LINE, user=_user(arguments))
+    return f"{enable(arguments)}\n{reset_password(arguments)}"
 
 
 def disable(arguments: argparse.Namespace) -> str:
@@ -90,6 +137,9 @@ ACTIONS = {
     "add": add,
     "list": list_users,
     "reset-password": reset_password,
+    "unlock": unlock,
+    "recover": recover,
+    "set-role": set_role,
     "set-units": set_units,
     "disable": disable,
     "enable": enable,
@@ -114,4 +164,7 @@ def _user(arguments: argparse.Namespace) -> "User":
 
 def _describe(user: "User") -> str:
     units = ", ".join(unit.name for unit in user.units.all()) or "no units"
-    return f"{user.username}: {user.role}, {units}" + ("" if user.is_active else " (disabled)")
+    role = (
+        "site administrator" if user.manages_site else user.role or f"waiting with code {user.request_code}"
+    )
+    return f"{user.username}: {role}, {units}" + ("" if user.is_active else " (disabled)")

@@ -7,8 +7,11 @@ from django.test import Client
 from django.test.client import MULTIPART_CONTENT
 from django.test.utils import CaptureQueriesContext
 
+from apps.accounts.services import user_set_active
 from icuweb.middleware import CONTENT_SECURITY_POLICY
+from tests.support.accounts import PASSWORD
 from tests.support.routes import ANYONE, ROUTES, route_names
+from tests.support.second_factor import enrol
 from tests.support.whole_site import SURNAME
 
 REFUSALS = (401, 403, 404, 405)
@@ -20,9 +23,14 @@ def test_every_route_has_a_row():
     assert sorted(route_names()) == sorted(ROUTES), "Say who may use it in tests/support/routes.py."
 
 
-def callers(site, client_for):
+def callers(site, client_for, make_user):
     """The headers by which each caller is known."""
-    signed_in = {name: client_for(user) for name, user in site.users.items()} | {"stranger": Client()}
+    leaver, halfway = (make_user("data_staff", site.unit, username=name) for name in ("leaver", "halfway"))
+    signed_in = {name: client_for(user) for name, user in site.users.items()}
+    signed_in |= {"stranger": Client(), "password_only": Client(), "deactivated": client_for(leaver)}
+    user_set_active(actor="test", user=leaver, active=False)
+    enrol(halfway)
+    signed_in["password_only"].post("/sign-in/", {"username": "halfway", "password": PASSWORD})
     found = {name: {"Cookie": f"sessionid={one.session.session_key}"} for name, one in signed_in.items()}
     return found | {name: {"Authorization": f"Bearer {secret}"} for name, secret in site.secrets.items()}
 
@@ -64,8 +72,9 @@ def faults(site, route, method, caller, response, text, written):
         yield "lacks the protective headers"
 
 
-def test_each_route_admits_its_callers_and_no_others(whole_site, client_for):
-    everyone, client = callers(whole_site, client_for), Client(raise_request_exception=False)
+def test_each_route_admits_its_callers_and_no_others(whole_site, client_for, make_user, settings):
+    settings.IDLE_MINUTES = 720
+    everyone, client = callers(whole_site, client_for, make_user), Client(raise_request_exception=False)
     assert set(everyone) == ANYONE
     found, named = [], set()
     for name, route in ROUTES.items():

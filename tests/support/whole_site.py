@@ -26,6 +26,9 @@ def whole_site(settings, tmp_path, unit, other_unit, make_user, admit, send):
     for role in ("physician", "administrator", "data_staff"):
         site.users[role] = make_user(role, unit)
         site.users[f"other_{role}"] = make_user(role, other_unit, username=f"other_{role}")
+    site.users["site_administrator"] = chief = make_user("administrator", username="site_administrator")
+    chief.manages_site = True
+    chief.save()
     site.colleague = make_user("physician", unit, username="colleague")
     _add_ward(site, admit, send)
     for add in (_add_history, _add_models, _add_tables, _add_upload, _add_tokens):

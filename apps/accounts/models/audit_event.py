@@ -1,3 +1,5 @@
+from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.db.models.functions import Now
@@ -14,18 +16,25 @@ class AuditEvent(models.Model):
     action = models.TextField()
     subject = models.TextField(blank=True)
     detail = models.JSONField(default=dict, blank=True, encoder=DjangoJSONEncoder)
+    # The units whose administrators may read it. Left null, a trigger of `apps.administration` fills it in.
+    units = ArrayField(models.BigIntegerField(), null=True, blank=True)
 
     class Meta:
         indexes = [
-            models.Index(name=f"audit_by_{field}", fields=[field, "-id"])
-            for field in ("actor", "action", "subject")
+            models.Index(name="audit_in_time", fields=["at", "id"]),
+            *(
+                models.Index(name=f"audit_by_{field}_in_time", fields=[field, "at", "id"])
+                for field in ("actor", "action", "subject")
+            ),
+            # With a pending list, some page would now and then pay for emptying it.
+            GinIndex(name="audit_by_unit", fields=["units"], fastupdate=False),
         ]
 
     def __str__(self) -> str:
         return f"{self.actor} {self.action} {self.subject}".strip()
 
-    def detail_lines(self) -> list[tuple[str, str]]:
-        return [
-            (name, ", ".join(map(str, value)) if isinstance(value, list) else str(value))
+    def detail_text(self) -> str:
+        return "; ".join(
+            f"{name}: {', '.join(map(str, value)) if isinstance(value, list) else value}"
             for name, value in self.detail.items()
-        ]
+        )

@@ -11,11 +11,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from apps.accounts import audit
 from apps.accounts.access import SignedInRequest, allow
 from apps.accounts.models import Role
+from apps.accounts.submitting import Saved, submitted
 from apps.feed import charting
 from apps.feed.batches import Row
 from apps.feed.forms.stays import AdmitForm, DetailsForm, DischargeForm, OutcomeForm, TransferForm
 from apps.feed.forms.values import CorrectionForm, HistoryForm, ValueForm
-from apps.feed.views.submitting import Saved, submitted
 from apps.patients.models import Stay
 from ml.clinical.catalogue import VARIABLES, variable
 

@@ -21,6 +21,9 @@ def test_one_query_writes_a_row_per_subject(physician, django_assert_num_queries
     [
         "UPDATE accounts_auditevent SET actor = 'someone else'",
         "DELETE FROM accounts_auditevent",
+        "SET LOCAL session_replication_role = replica; DELETE FROM accounts_auditevent",
+        "INSERT INTO accounts_auditevent SELECT * FROM accounts_auditevent "
+        "ON CONFLICT (id) DO UPDATE SET actor = 'someone else'",
         # The test database has this one trigger switched off, to clean up between tests.
         "ALTER TABLE accounts_auditevent ENABLE TRIGGER audit_refuses_truncate; TRUNCATE accounts_auditevent",
     ],

@@ -5,7 +5,7 @@ from django.template import Context, Template
 from django.template.loader import render_to_string
 from django.urls import reverse
 
-from apps.accounts import audit, services, views
+from apps.accounts import services
 from apps.accounts.models import AuditEvent
 from tests.support.accounts import PASSWORD
 
@@ -66,6 +66,16 @@ def test_changing_a_password_ends_other_sessions(physician, physician_client, cl
     assert elsewhere.get("/password/").status_code == 302
 
 
+def test_guessing_the_password_of_an_open_session_locks_it(physician_client):
+    guess = {
+        "old_password": "wrong",
+        "new_password1": "a long passphrase",
+        "new_password2": "a long passphrase",
+    }
+    assert [physician_client.post("/password/", guess).status_code for _ in range(5)] == [200] * 4 + [429]
+    assert physician_client.post("/password/", guess | {"old_password": PASSWORD}).status_code == 429
+
+
 def test_pages_are_not_stored_and_run_no_inline_code(physician_client):
     response = physician_client.get("/password/")
     assert response["Cache-Control"] == "no-store"
@@ -87,22 +97,6 @@ def test_every_kind_of_page_says_what_feeds_the_ward(settings, client, physician
     ]
     for page in pages:
         assert ("synthetic" in page, "being replayed" in page) == (ward == "synthetic", ward == "replay")
-
-
-def test_the_audit_trail_is_filtered_and_paged(administrator_client, django_assert_num_queries):
-    subjects = [f"s{number}" for number in range(views.AUDIT_PAGE_SIZE + 2)]
-    audit.record(actor="<b>ann</b>", action="stay.viewed", subjects=subjects, detail={"items": [1, 2]})
-
-    with django_assert_num_queries(3):
-        first = administrator_client.get("/audit/", {"action": "stay."})
-    second = administrator_client.get("/audit/", {"action": "stay.", "before": first.context["older_than"]})
-    assert [event.subject for page in (first, second) for event in page.context["events"]] == subjects[::-1]
-    assert second.context["older_than"] is None
-    assert "<b>ann" not in first.text
-    assert "items: 1, 2" in first.text
-
-    for unmatched in ({"actor": "nobody"}, {"subject": "\0"}, {"before": "x"}):
-        assert "No entries match" in administrator_client.get("/audit/", unmatched).text
 
 
 def test_times_are_written_in_the_sites_zone_on_the_24_hour_clock(settings):

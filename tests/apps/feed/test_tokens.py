@@ -77,11 +77,6 @@ def test_data_staff_reach_only_their_own_units(data_staff_client, api, other_uni
     assert data_staff_client.post(reverse("feed:revoke", args=[api.token.uuid])).status_code == 404
 
 
-@pytest.mark.parametrize("role", ["physician", "administrator"])
-def test_only_data_staff_make_tokens(role, make_user, client_for, unit):
-    assert client_for(make_user(role, unit)).get(reverse("feed:tokens")).status_code == 403
-
-
 def test_command(run_icuweb, unit):
     secret = run_icuweb("token", "add", "Lab", "--unit", unit.name, "--scope", "read").stdout.strip()
     token = Token.objects.get()

@@ -4,6 +4,7 @@ from apps.accounts.models import AuditEvent, Role, User
 from icuweb import cli
 from icuweb.commands import user as user_command
 from ml.errors import InputError
+from tests.support.second_factor import enrol
 
 
 def user(*words):
@@ -34,10 +35,25 @@ def test_a_user_is_managed_from_hiring_to_leaving(unit, other_unit):
     assert user("enable", "ann") == "ann: data_staff, Surgical ICU"
 
 
+def test_the_last_administrator_is_let_back_in(client, administrator):
+    enrol(administrator)
+    for _ in range(5):
+        client.post("/sign-in/", {"username": "administrator", "password": "wrong"})
+    user("disable", "administrator")
+    password = user("recover", "administrator").split()[-1]
+    assert client.post("/sign-in/", {"username": "administrator", "password": password}).url == "/"
+    assert user("set-role", "administrator", "--role", "administrator", "--whole-site") == (
+        "administrator: site administrator, Medical ICU"
+    )
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
         (["add", "physician", "--role", "physician"], "already exists"),
+        (["add", "Physician", "--role", "physician"], "already exists"),
+        (["add", "anonymous", "--role", "physician"], "reserved"),
+        (["add", "ann", "--role", "physician", "--whole-site"], "Only an administrator"),
         (["add", "two words", "--role", "physician"], "valid username"),
         (["add", "ann", "--role", "physician", "--unit", "Typo"], "no unit 'Typo'"),
         (["add", "ann", "--role", "physician", "--unit", "", "--hospital", "H"], "blank"),

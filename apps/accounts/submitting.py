@@ -10,7 +10,7 @@ class Saved(NamedTuple):
     result: Any
 
 
-def submitted(form: forms.Form, save: Callable[[], Any]) -> Saved | None:
+def submitted(form: forms.BaseForm, save: Callable[[], Any]) -> Saved | None:
     """Saves a valid form. A service's refusal is shown on the form like any other error."""
     if form.is_valid():
         try:

@@ -1,0 +1,1 @@
+"""The administrators' pages: users, units and the audit trail."""
