@@ -81,7 +81,7 @@ def files_import(
             "unused_files": unused[:_LISTED_FILES],
             "unused_file_count": len(unused),
             "mapping": mapping,
-            "confirmed_columns": getattr(source, "confirmed_columns", []),
+            "confirmed_columns": source.confirmed_columns(),
         }
         delivery.save(update_fields=["report"])
     return Receipt(delivery, repeated)

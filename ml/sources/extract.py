@@ -20,7 +20,7 @@ from ml.sources.checks import SET_ASIDE, set_aside
 from ml.sources.corrections import DELIVERED
 from ml.sources.ledger import Ledger
 from ml.sources.read_ahead import read_ahead
-from ml.sources.source import DIAGNOSIS_ROWS, READINGS, Relative, Source
+from ml.sources.source import DIAGNOSIS_ROWS, READINGS, Source
 from ml.sources.spool import Spool
 
 Progress = Callable[[Ledger], None]
@@ -116,8 +116,7 @@ class Extract:
         return (piece.collect() for piece in self._set_aside.pieces(0))
 
     def _read_stays(self) -> pl.DataFrame:
-        if isinstance(self.source, Relative):
-            self.source.relate_to(self.stays)
+        self.source.relate_to(self.stays)
         rows = self.source.stays()
         if rows.is_empty():
             return STAYS.to_frame()

@@ -12,7 +12,7 @@ import polars as pl
 from ml.arrays import encode, rows_at
 from ml.errors import InputError
 from ml.sources.files import SourceFile
-from ml.sources.source import DIAGNOSIS_ROWS, EPOCH
+from ml.sources.source import DIAGNOSIS_ROWS, EPOCH, Source
 
 _CODES = pl.read_csv(Path(__file__).parent / "codes" / "physionet2012.csv")
 _RECORD_HEADER = re.compile(rb'\W*time\W+parameter\W+value"?\s', re.IGNORECASE)
@@ -32,7 +32,7 @@ _DESCRIPTOR_BYTES = 1024
 _FILES_PER_BATCH = 500
 
 
-class PhysioNet2012:
+class PhysioNet2012(Source):
     format = "PhysioNet 2012"
 
     def __init__(self, records: Sequence[SourceFile], outcomes: Sequence[SourceFile]) -> None:

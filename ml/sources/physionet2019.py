@@ -15,7 +15,7 @@ from ml.sources.databases.tables import number
 from ml.sources.databases.wide import filled_cells
 from ml.sources.delimited import read_delimited
 from ml.sources.files import SourceFile
-from ml.sources.source import DIAGNOSIS_ROWS, EPOCH
+from ml.sources.source import DIAGNOSIS_ROWS, EPOCH, Source
 
 _CODES = CodeMap("physionet2019.csv")
 _HEADER = re.compile(rb"(?=[^\n]*\bo2sat\|)(?=[^\n]*\bhospadmtime\b)(?=[^\n]*\biculos\b)", re.IGNORECASE)
@@ -28,7 +28,7 @@ _CALCIUM_DIVIDE = 2
 _FILES_PER_BATCH = 2000
 
 
-class PhysioNet2019:
+class PhysioNet2019(Source):
     format = "PhysioNet 2019"
 
     def __init__(self, files: Sequence[SourceFile]) -> None:

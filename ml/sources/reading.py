@@ -11,7 +11,7 @@ from ml.records import Records
 from ml.sources.extract import extract
 from ml.sources.files import SourceFile, open_files
 from ml.sources.native import native_sources
-from ml.sources.source import Relative, Source
+from ml.sources.source import Source
 from ml.sources.tabular.mapping import parse_mapping
 from ml.sources.tabular.recognition import accompanying_source, tabular_source
 
@@ -46,7 +46,7 @@ def native_source(files: Sequence[SourceFile], time_zone: str) -> Source | None:
     return sources[0] if sources else None
 
 
-class _WithExtraReadings:
+class _WithExtraReadings(Source):
     """A native export that came with tables of more values for its stays."""
 
     def __init__(self, native: Source, extra: Source) -> None:
@@ -55,8 +55,10 @@ class _WithExtraReadings:
         self.files: Sequence[SourceFile] = [*native.files, *extra.files]
 
     def relate_to(self, known: pl.DataFrame) -> None:
-        if isinstance(self._native, Relative):
-            self._native.relate_to(known)
+        self._native.relate_to(known)
+
+    def confirmed_columns(self) -> list[str]:
+        return self._extra.confirmed_columns()
 
     def stays(self) -> pl.DataFrame:
         return self._native.stays()

@@ -1,9 +1,9 @@
 """What a reader hands over. Readers find and label values; judging them is left to `extract`."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Protocol, runtime_checkable
 
 import polars as pl
 
@@ -39,34 +39,35 @@ READINGS = pl.Schema(
 )
 
 
-class Source(Protocol):
+class Source(ABC):
     """Frames may leave out any column that the source does not have."""
 
     format: str
+    # The files it reads; the rest of a delivery is reported as unused.
+    files: Sequence[SourceFile]
 
-    @property
-    def files(self) -> Sequence[SourceFile]:
-        """The files it reads; the rest of a delivery is reported as unused."""
+    def relate_to(self, known: pl.DataFrame) -> None:  # noqa: B027 (most sources need not)
+        """Called first, with the dataset's stays, for a source whose facts count from their admission."""
 
+    def confirmed_columns(self) -> list[str]:
+        """The site's own variables that someone has confirmed are known at the time of prediction."""
+        return []
+
+    @abstractmethod
     def stays(self) -> pl.DataFrame:
-        """STAY_ROWS. Called first; for a stay the dataset already has, only what changes."""
+        """STAY_ROWS. For a stay the dataset already has, only what changes."""
 
+    @abstractmethod
     def readings(self, stays: pl.DataFrame) -> Iterator[pl.DataFrame]:
         """READINGS in batches of bounded size, given every accepted and already known stay."""
 
+    @abstractmethod
     def diagnoses(self, stays: pl.DataFrame) -> pl.DataFrame:
         """DIAGNOSIS_ROWS. A row with neither a stay nor a code counts as unmapped."""
 
 
-@runtime_checkable
-class Relative(Protocol):
-    """A source whose stay facts count from admission, and so needs the stays that the dataset has."""
-
-    def relate_to(self, known: pl.DataFrame) -> None: ...
-
-
 @dataclass
-class FrameSource:
+class FrameSource(Source):
     """Rows that are already in memory: an API call, a form, the simulator."""
 
     format: str

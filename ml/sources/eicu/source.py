@@ -14,13 +14,13 @@ from ml.sources.eicu.layouts import EICU, VITALS
 from ml.sources.eicu.stays import read_stays
 from ml.sources.eicu.timeline import timed
 from ml.sources.files import SourceFile
-from ml.sources.source import DIAGNOSIS_ROWS, STAY_ROWS
+from ml.sources.source import DIAGNOSIS_ROWS, STAY_ROWS, Source
 
 # Both systems have codes that begin with E; ICD-10's have two digits before the dot.
 _ICD9 = r"^(\d|V\d|E\d{3})"
 
 
-class Eicu:
+class Eicu(Source):
     format = "eICU"
 
     def __init__(self, tables: Tables) -> None:

@@ -36,7 +36,7 @@ from ml.sources.fhir.resources import (
 from ml.sources.fhir.stays import Encounters
 from ml.sources.files import SourceFile
 from ml.sources.mimic.hospital import GASES, LABS, SPECIMEN_TYPE, arterial_only
-from ml.sources.source import DIAGNOSIS_ROWS, READINGS, STAY_ROWS
+from ml.sources.source import DIAGNOSIS_ROWS, READINGS, STAY_ROWS, Source
 from ml.sources.spool import Spool
 
 Entries = Callable[[re.Pattern[bytes] | None], Iterable[Entry]]
@@ -52,7 +52,7 @@ _MIMIC_GASES = LABS.knows & pl.col("variable").is_in([*GASES, SPECIMEN_TYPE])
 _WITHOUT_SPECIMENS = pl.col("variable").replace(SPECIMEN_TYPE, None)
 
 
-class Fhir:
+class Fhir(Source):
     """A live feed gives its units as `icu_names`; nothing else is intensive care unless marked so."""
 
     format = "FHIR R4"

@@ -12,10 +12,10 @@ from ml.sources.files import SourceFile
 from ml.sources.mimic import bedside, billing, hospital, layouts
 from ml.sources.mimic.stays import TABLES as STAY_TABLES
 from ml.sources.mimic.stays import read_stays
-from ml.sources.source import STAY_ROWS
+from ml.sources.source import STAY_ROWS, Source
 
 
-class _Mimic:
+class _Mimic(Source):
     format: str
     layouts: ClassVar[Mapping[str, Layout]]
 

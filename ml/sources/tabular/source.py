@@ -8,7 +8,7 @@ import polars as pl
 
 from ml.errors import InputError
 from ml.records import STAYS, conform
-from ml.sources.source import DIAGNOSIS_ROWS, STAY_ROWS
+from ml.sources.source import DIAGNOSIS_ROWS, STAY_ROWS, Source
 from ml.sources.tabular.cells import Cells
 from ml.sources.tabular.mapping import TableMapping
 from ml.sources.tabular.names import role_rank
@@ -35,7 +35,7 @@ class MappedTables:
             yield Cells(rows, self.mapping, self.tables[0].separator, time_zone).filtered()
 
 
-class TabularSource:
+class TabularSource(Source):
     def __init__(self, name: str, groups: Sequence[MappedTables], time_zone: str) -> None:
         self.format = name
         self._groups = [group for group in groups if group.mapping.layout != "unused"]
@@ -47,7 +47,6 @@ class TabularSource:
         self._unused_sheets = [table for table in unused if id(table.file) in used]
         self._known = STAYS.to_frame()
 
-    @property
     def confirmed_columns(self) -> list[str]:
         rules = (rule for group in self._groups for rule in group.mapping.variables)
         return sorted({name for rule in rules if rule.is_site and rule.confirmed for name in rule.variables})

@@ -192,7 +192,7 @@ def test_the_study_runs_on_the_mimic_demos_and_says_they_are_too_small(open_data
 def test_support2_reaches_its_target(open_data):
     paths = [open_data / "support2/support2.csv.gz"]
     with open_files(paths) as files:
-        settings = Settings(confirmed=recognise(files).confirmed_columns)
+        settings = Settings(confirmed=recognise(files).confirmed_columns())
     trained = train(SEPSIS, read_records(paths), settings)
     assert (trained.model.card["stays"], trained.model.card["events"]) == (3492, 1767)
     # With the leaking columns it would be about 0.9.
