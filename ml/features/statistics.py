@@ -51,12 +51,21 @@ def _slope(series: Series) -> Floats:
 
 
 def _median(series: Series) -> Floats:
-    # The middle of one or two values does not depend on their order, and most hours hold no more.
-    ordered, crowded = series.value.copy(), np.flatnonzero(np.repeat(series.counts > 2, series.counts))
-    ordered[crowded] = ordered[crowded[np.lexsort((ordered[crowded], series.row[crowded]))]]
-    return (
-        ordered[series.starts + (series.counts - 1) // 2] + ordered[series.starts + series.counts // 2]
-    ) / 2
+    starts, counts = series.starts, series.counts
+    # The middle of one or two values does not depend on their order, and most charted hours hold no more.
+    medians = (_first(series) + _last(series)) / 2
+    # Runs of like length are padded into a table, whose rows NumPy sorts many times faster than by two keys.
+    crowded = np.flatnonzero(counts > 2)
+    sizes = np.frexp(counts[crowded])[1]
+    for size in np.flatnonzero(np.bincount(sizes)):
+        runs = crowded[sizes == size]
+        count, row = counts[runs], np.arange(len(runs))
+        place = np.arange(count.max())
+        table = series.value.take(starts[runs, np.newaxis] + place, mode="clip")
+        table[place >= count[:, np.newaxis]] = np.nan
+        table.sort(axis=1)
+        medians[runs] = (table[row, (count - 1) // 2] + table[row, count // 2]) / 2
+    return medians
 
 
 def _hours_off(series: Series) -> Floats:
@@ -69,7 +78,7 @@ def _hours_off(series: Series) -> Floats:
 def hourly_medians(series: Series) -> Series:
     """One value at the end of each hour that has any, counting back from the moment."""
     ends = Series(series.row, -(-series.seconds // HOUR) * HOUR, series.value)
-    hours = Series(np.cumsum(np.diff(ends.key, prepend=0) != 0), ends.seconds, ends.value)
+    hours = Series(ends.key, ends.seconds, ends.value)
     return ends[hours.starts].with_values(_median(hours))
 
 
