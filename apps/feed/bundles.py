@@ -14,7 +14,7 @@ from ml.sources.fhir.source import Fhir
 
 
 def bundle_batch(sender: Sender, entries: list[Entry]) -> Batch:
-    fhir = Fhir(lambda wanted: entries, icu_names=[unit.name for unit in sender.units])
+    fhir = Fhir(lambda wanted: entries, icu_names=[name for unit in sender.units for name in unit.names])
     known = stays_frame(with_relatives(sender.dataset, *fhir.mentions()).filter(unit__in=sender.units))
     fhir.relate_to(known)
     stay_rows = fhir.stay_rows()

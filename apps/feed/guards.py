@@ -48,10 +48,10 @@ def guard(batch: Batch, sender: Sender, known: Mapping[str, Stay]) -> None:
 
 def _unit_named(row: Row, units: Sequence[Unit]) -> Row:
     """Units are never made by a feed: a misspelt one would hide the patient from every board."""
-    name, hospital = ((row.get(column) or "").casefold() for column in ("unit", "hospital"))
-    matches = [unit for unit in units if name in ("", unit.name.casefold())]
+    name, hospital = row.get("unit"), row.get("hospital")
+    matches = [unit for unit in units if not name or unit.answers_to(name)]
     if len(matches) > 1 and hospital:
-        matches = [unit for unit in matches if unit.hospital.name.casefold() == hospital]
+        matches = [unit for unit in matches if unit.hospital.answers_to(hospital)]
     if len(matches) == 1:
         return {"unit": matches[0].name, "hospital": matches[0].hospital.name}
     choices = ", ".join(f"{unit.name} ({unit.hospital.name})" for unit in units)

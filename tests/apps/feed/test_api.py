@@ -116,3 +116,9 @@ def test_the_schema_is_valid_and_without_warnings(api, client, tmp_path):
     call_command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "schema.yml")
     assert len(api.get("openapi.json")["paths"]) == 11
     assert client.get("/api/v1/openapi.json").status_code == 401
+
+
+def test_a_feed_may_go_on_using_a_units_former_name(api, unit):
+    unit.name, unit.former_names = "General ICU", [unit.name]
+    unit.save()
+    assert api.admit(unit="medical icu").unit == unit
