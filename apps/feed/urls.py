@@ -1,6 +1,6 @@
 from django.urls import path
 
-from apps.feed.api import predictions, rows, stays, units
+from apps.feed.api import predictions, rows, schema, stays, units, unknown  # noqa: F401
 from apps.feed.views import charting, tokens
 
 app_name = "feed"
@@ -24,4 +24,5 @@ urlpatterns = [
     path("api/v1/predictions", predictions.WardPredictions.as_view(), name="api-predictions"),
     path("api/v1/stays/<uuid:stay>/predictions", predictions.StayPredictions.as_view(), name="api-stay"),
     path("api/v1/units", units.Units.as_view(), name="api-units"),
+    path("api/<path:rest>", unknown.Unknown.as_view(), name="api-unknown"),
 ]

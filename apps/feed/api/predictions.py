@@ -139,7 +139,7 @@ class WardPredictions(PredictionsView):
     )
     def get(self, request: Request) -> Response:
         """A hundred stays at a time. Each stay read is written to the audit trail."""
-        query = PageQuerySerializer(data=request.query_params)
+        query = PageQuerySerializer(data=request.query_params.dict())
         query.is_valid(raise_exception=True)
         stays = self.read(
             Stay.objects.occupying_beds().filter(uuid__gt=query.validated_data.get("after", UUID(int=0)))

@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.feed.api.base import FeedView, writes
-from apps.feed.api.fields import OPTIONAL, Body, Text, Time, Value, first_error
+from apps.feed.api.fields import OPTIONAL, Body, Code, Flag, Text, Time, Value, first_error
 from apps.feed.api.parsing import FhirParser, JsonParser, TooLarge
 from apps.feed.api.stays import FORMAT, AboutStay
 from apps.feed.batches import Batch, Row
@@ -32,7 +32,7 @@ class MeasurementSerializer(AboutStay):
     unit = Text("UCUM or a common spelling.", **OPTIONAL)
     available_at = Time("When the result was reported, if later.", **OPTIONAL)
     measurement_id = Text("A later row with the same identifier replaces this one.", **OPTIONAL)
-    retracted = serializers.BooleanField(
+    retracted = Flag(
         default=False,
         help_text="Takes back the value with this `measurement_id`, or else this variable and time.",
     )
@@ -55,7 +55,7 @@ class MeasurementSerializer(AboutStay):
 
 class DiagnosisSerializer(AboutStay):
     system = serializers.ChoiceField(CODE_SYSTEMS)
-    code = serializers.RegexField(r"^[^\s,;|]+$", max_length=20)
+    code = Code()
     recorded_at = Time("If left out, now.", **OPTIONAL)
 
     def validate(self, attrs: Row) -> Row:
@@ -146,11 +146,10 @@ class Diagnoses(RowsView):
         return self.deliver(Batch(FORMAT, diagnoses=list(self.rows("diagnoses", DiagnosisSerializer()))))
 
 
-_RESOURCE = {
-    "type": "object",
-    "required": ["resourceType"],
-    "properties": {"resourceType": {"type": "string"}},
-}
+class ResourceSerializer(serializers.Serializer[Any]):
+    """The rest is as FHIR R4 has it."""
+
+    resourceType = serializers.CharField(min_length=1)
 
 
 class Fhir(RowsView):
@@ -158,7 +157,7 @@ class Fhir(RowsView):
 
     @writes(
         "send_fhir",
-        {parser.media_type: _RESOURCE for parser in parser_classes},
+        {parser.media_type: ResourceSerializer for parser in parser_classes},
         AccountSerializer,
         tags=["Data"],
     )

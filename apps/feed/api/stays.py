@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.feed.api.base import FeedView, writes
-from apps.feed.api.fields import OPTIONAL, Body, DateOrTime, Text, Time
+from apps.feed.api.fields import OPTIONAL, Body, DateOrTime, Flag, Number, Text, Time
 from apps.feed.batches import Batch, Row
 from apps.feed.deliveries import NoSuchStayError, batch_deliver_whole
 from apps.feed.guards import NO_SUCH_STAY
@@ -27,7 +27,7 @@ class AdmissionSerializer(AboutStay):
     hospital = Text("Needed if two of the token's units share a name.", **OPTIONAL)
     bed = Text(**OPTIONAL)
     name = Text(**OPTIONAL)
-    age = serializers.FloatField(min_value=0, max_value=125, help_text="In years.", **OPTIONAL)
+    age = Number(min_value=0, max_value=125, help_text="In years.", **OPTIONAL)
     sex = serializers.ChoiceField(vocabulary.SEXES, **OPTIONAL)
     admission_type = serializers.ChoiceField(vocabulary.ADMISSION_TYPES, **OPTIONAL)
     admitted_from = serializers.ChoiceField(vocabulary.ORIGINS, **OPTIONAL)
@@ -50,7 +50,7 @@ class DischargeSerializer(AboutStay):
 
 class OutcomeSerializer(AboutStay):
     hospital_discharged_at = Time(**OPTIONAL)
-    hospital_death = serializers.BooleanField(**OPTIONAL)
+    hospital_death = Flag(**OPTIONAL)
     died_at = DateOrTime(help_text="A date will do.", **OPTIONAL)
     followed_until = DateOrTime(help_text="Any death up to this date would be known to you.", **OPTIONAL)
 

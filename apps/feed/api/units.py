@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema, inline_serializer
+from drf_spectacular.utils import OpenApiResponse, extend_schema, inline_serializer
 from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -17,14 +17,11 @@ from ml.errors import InputError
 from ml.units.comparison import VERDICTS
 from ml.units.selection import CASE_MIXES, PEER_GROUPS
 
-_PARAMETERS = [
-    OpenApiParameter("dataset", description="An imported dataset's name. The default is the ward's."),
-    OpenApiParameter("start", description="The first month of admission, like `2026-01`."),
-    OpenApiParameter("end", description="The last month."),
-    OpenApiParameter("patients", enum=list(CASE_MIXES)),
-    OpenApiParameter("peers", enum=list(PEER_GROUPS)),
-    OpenApiParameter("by", enum=["unit", "hospital"]),
-]
+_MONTH: dict[str, Any] = {
+    "regex": r"^[1-9][0-9]{3}-(0[1-9]|1[0-2])$",
+    "error_messages": {"invalid": "Write a month like 2026-03."},
+    "required": False,
+}
 _UNIT_FIELDS: dict[str, Any] = {
     "name": serializers.CharField(help_text="On the ward's dataset, only the token's own units are named."),
     "hospital": serializers.CharField(),
@@ -34,6 +31,17 @@ _UNIT_FIELDS: dict[str, Any] = {
     "hidden": serializers.ListField(child=serializers.CharField(), help_text="Null as a count is small."),
     "unavailable": serializers.ListField(child=serializers.CharField(), help_text="Null for want of data."),
 }
+
+
+class SelectionSerializer(serializers.Serializer[Any]):
+    dataset = serializers.CharField(
+        required=False, help_text="An imported one's name. The default is the ward's."
+    )
+    start = serializers.RegexField(help_text="The first month of admission, like `2026-01`.", **_MONTH)
+    end = serializers.RegexField(help_text="The last month.", **_MONTH)
+    patients = serializers.ChoiceField(list(CASE_MIXES), required=False)
+    peers = serializers.ChoiceField(list(PEER_GROUPS), required=False)
+    by = serializers.ChoiceField(["unit", "hospital"], required=False)
 
 
 class ComparisonSerializer(serializers.Serializer[Any]):
@@ -52,7 +60,7 @@ class Units(FeedView):
     @extend_schema(
         operation_id="compare_units",
         summary="Units side by side",
-        parameters=_PARAMETERS,
+        parameters=[SelectionSerializer],
         responses={
             200: ComparisonSerializer,
             202: OpenApiResponse(RefusalSerializer, "The figures are being worked out; ask again shortly."),
@@ -62,7 +70,9 @@ class Units(FeedView):
     )
     def get(self, request: Request) -> Response:
         """Small counts are hidden and the rest rounded. No patient can be seen."""
-        name = request.query_params.get("dataset", self.token.dataset.name)
+        query = SelectionSerializer(data=request.query_params.dict())
+        query.is_valid(raise_exception=True)
+        name = query.validated_data.get("dataset", self.token.dataset.name)
         if not (dataset := next((one for one in comparable_datasets() if one.name == name), None)):
             raise InputError("There is no such dataset with stays; check its name.")
         found = analysis_ensure(dataset=dataset)
