@@ -3,7 +3,7 @@
 import argparse
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     import polars as pl
 
     from ml.records import Records
+    from ml.sources.files import SourceFile
+    from ml.sources.source import Source
 
 
 def add_file_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,18 +32,40 @@ def records_in(arguments: argparse.Namespace) -> "Iterator[Records]":
     """The files' records. What could not be used is said on standard error, never dropped in silence."""
     from ml.sources.extract import extract
     from ml.sources.files import open_files
-    from ml.sources.reading import recognise
 
-    with open_files(arguments.paths) as files:
-        source = recognise(files, mapping_in(arguments), os.environ.get("ICUWEB_TIME_ZONE", "UTC"))
-        with extract(source) as contents:
-            reasons = contents.ledger.reasons
-            if contents.stays.is_empty():
-                cause = next((f": {reason}" for _, reason in reasons), "")
-                raise InputError(f"These files hold no usable stay{cause}.")
-            for (name, reason), rows in reasons.most_common():
-                say(f"Set aside {rows:,} × {name}: {reason}")
-            yield from contents.records()
+    with open_files(arguments.paths) as files, extract(_source(files, mapping_in(arguments))) as contents:
+        reasons = contents.ledger.reasons
+        if contents.stays.is_empty():
+            cause = next((f": {reason}" for _, reason in reasons), "")
+            raise InputError(f"These files hold no usable stay{cause}.")
+        for (name, reason), rows in reasons.most_common():
+            say(f"Set aside {rows:,} × {name}: {reason}")
+        yield from contents.records()
+
+
+def _source(files: "Sequence[SourceFile]", mapping: dict[str, Any] | None) -> "Source":
+    """As `import` reads the files. The database is opened only if a saved mapping could matter."""
+    from ml.sources.reading import native_source, recognise
+
+    time_zone = os.environ.get("ICUWEB_TIME_ZONE", "UTC")
+    if mapping is not None:
+        return recognise(files, mapping, time_zone)
+    native = native_source(files, time_zone)
+    if native and len(native.files) == len(files):
+        return native
+    return recognise(files, None, time_zone, _saved_mappings())
+
+
+def _saved_mappings() -> list[dict[str, Any]]:
+    from icuweb.home import home_folder
+    from icuweb.runtime import database, postgres
+
+    if not (os.environ.get("DATABASE_URL") or postgres.Server(home_folder()).data.exists()):
+        return []
+    with database():
+        from apps.intake.models import SavedMapping
+
+        return SavedMapping.objects.documents()
 
 
 def write_csv(parts: "Iterable[pl.DataFrame]") -> None:
