@@ -9,6 +9,7 @@ import sys
 from collections.abc import Sequence
 
 from icuweb import commands
+from icuweb.terminal import PlainText
 from ml.errors import InputError
 
 
@@ -36,6 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
     from django.core.exceptions import ImproperlyConfigured
 
+    sys.stdout, sys.stderr = PlainText(sys.stdout), PlainText(sys.stderr)
     # These unwind like Ctrl-C, so that the database and any children are stopped.
     signal.signal(signal.SIGINT, signal.default_int_handler)  # Shells have background jobs ignore it.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
