@@ -1,8 +1,9 @@
 from django.contrib.postgres.fields import ArrayField
-from django.contrib.postgres.indexes import GinIndex
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.db.models.functions import Now
+
+OF_SEVERAL_UNITS = models.Q(units__len__gt=1)
 
 
 class AuditEvent(models.Model):
@@ -24,10 +25,9 @@ class AuditEvent(models.Model):
             models.Index(name="audit_in_time", fields=["at", "id"]),
             *(
                 models.Index(name=f"audit_by_{field}_in_time", fields=[field, "at", "id"])
-                for field in ("actor", "action", "subject")
+                for field in ("actor", "action", "subject", "units")
             ),
-            # With a pending list, some page would now and then pay for emptying it.
-            GinIndex(name="audit_by_unit", fields=["units"], fastupdate=False),
+            models.Index(name="audit_of_several_units", fields=["at", "id"], condition=OF_SEVERAL_UNITS),
         ]
 
     def __str__(self) -> str:

@@ -10,11 +10,13 @@ from django.db.models import Count, Max, Min, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from apps.accounts.models import AuditEvent, User
+from apps.accounts.models.audit_event import OF_SEVERAL_UNITS
 from apps.administration.forms.trail import FilterForm
 from apps.discharge.models import Decision
 from apps.patients.models import Dataset, Stay
 from apps.warning.models import Alert
 
+_NEWEST_FIRST = ("-at", "-id")
 _LISTED, _REFUSED = Q(action="stay.listed"), Q(action="access.denied")
 
 
@@ -36,30 +38,41 @@ def actions_on_record() -> list[str]:
         return sorted(action for (action,) in cursor.fetchall())
 
 
-def events_seen_by(administrator: User) -> QuerySet[AuditEvent]:
-    events = AuditEvent.objects.order_by("-at", "-id")
-    if administrator.manages_site:
+class Reach:
+    """The part of the trail that one administrator may read."""
+
+    def __init__(self, administrator: User) -> None:
+        self.administrator = administrator
+        self.events = AuditEvent.objects.order_by(*_NEWEST_FIRST)
+        self._units: list[int] = []
+        if not administrator.manages_site:
+            self._units = list(administrator.units.values_list("pk", flat=True))
+            self.events = self.events.filter(units__overlap=self._units)
+
+    def matching(self, form: FilterForm) -> QuerySet[AuditEvent]:
+        if not form.is_valid():
+            return AuditEvent.objects.none()
+        chosen = form.cleaned_data
+        lookups = {
+            "actor": chosen["actor"],
+            "subject": chosen["subject"],
+            "at__gte": chosen["since"] and _local(chosen["since"], time.min),
+            "at__lte": chosen["until"] and _local(chosen["until"], time.max),
+        }
+        events = self.events.filter(**{name: value for name, value in lookups.items() if value})
+        if chosen["action"]:
+            events = events.filter(action__in=form.chosen_actions())
+        if chosen["patient"]:
+            events = events.filter(subject__in=_subjects_of(self.administrator, chosen["patient"]))
         return events
-    # As values, not a subquery: the planner must know whether these units' rows are common or rare.
-    return events.filter(units__overlap=list(administrator.units.values_list("pk", flat=True)))
 
-
-def events_matching(administrator: User, form: FilterForm) -> QuerySet[AuditEvent]:
-    if not form.is_valid():
-        return AuditEvent.objects.none()
-    chosen = form.cleaned_data
-    lookups = {
-        "actor": chosen["actor"],
-        "subject": chosen["subject"],
-        "at__gte": chosen["since"] and _local(chosen["since"], time.min),
-        "at__lte": chosen["until"] and _local(chosen["until"], time.max),
-    }
-    events = events_seen_by(administrator).filter(**{name: value for name, value in lookups.items() if value})
-    if chosen["action"]:
-        events = events.filter(action__in=form.chosen_actions())
-    if chosen["patient"]:
-        events = events.filter(subject__in=_subjects_of(administrator, chosen["patient"]))
-    return events
+    def newest(self, events: QuerySet[AuditEvent], count: int) -> list[AuditEvent]:
+        """Unit by unit along an index. One pass in time order would read the whole trail for a quiet unit."""
+        if self._units:
+            parts = [OF_SEVERAL_UNITS, *(Q(units=[unit]) for unit in self._units)]
+            first, *rest = (events.filter(part).values("pk")[:count] for part in parts)
+            events = AuditEvent.objects.filter(pk__in=first.union(*rest, all=True)).order_by(*_NEWEST_FIRST)
+        return list(events[:count])
 
 
 def older_than(events: QuerySet[AuditEvent], pk: int) -> QuerySet[AuditEvent]:

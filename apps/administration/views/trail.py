@@ -21,10 +21,10 @@ def trail(request: SignedInRequest) -> HttpResponse:
     actions = reading.actions_on_record()
     if request.method == "POST":
         return _search(request, SearchForm(request.POST, actions=actions))
-    form = FilterForm(request.GET, actions=actions)
-    matching = reading.events_matching(request.user, form)
+    form, reach = FilterForm(request.GET, actions=actions), reading.Reach(request.user)
+    matching = reach.matching(form)
     before, is_of_patient = form.cleaned_data.get("before"), bool(form.cleaned_data.get("patient"))
-    events = list((reading.older_than(matching, before) if before else matching)[: PAGE_SIZE + 1])
+    events = reach.newest(reading.older_than(matching, before) if before else matching, PAGE_SIZE + 1)
     context = {
         "form": form,
         "number": SearchForm(None, actions=())["number"],
@@ -40,7 +40,7 @@ def trail(request: SignedInRequest) -> HttpResponse:
 @require_POST
 def download(request: SignedInRequest) -> HttpResponseBase:
     form = FilterForm(request.GET, actions=reading.actions_on_record())
-    events = reading.events_matching(request.user, form)
+    events = reading.Reach(request.user).matching(form)
     try:
         export.check_size(events)
     except InputError as error:

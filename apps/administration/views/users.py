@@ -16,7 +16,7 @@ from apps.accounts.models import Role, User
 from apps.accounts.submitting import submitted
 from apps.administration import users
 from apps.administration.forms.users import AccessForm, BorrowForm, NewUserForm, UnitsForm
-from apps.administration.trail.reading import events_seen_by
+from apps.administration.trail.reading import Reach
 
 _PAGE_SIZE = 50
 _HISTORY_SHOWN = 10
@@ -69,7 +69,7 @@ def detail(request: SignedInRequest, uuid: UUID) -> HttpResponse:
         "form": form if may_set_units else None,
         "is_controlled": is_controlled,
         "locked": locked_usernames(),
-        "events": events_seen_by(actor).filter(subject=user.username)[:_HISTORY_SHOWN],
+        "events": Reach(actor).events.filter(subject=user.username)[:_HISTORY_SHOWN],
     }
     return render(request, "administration/user.html", context)
 

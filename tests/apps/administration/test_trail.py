@@ -39,6 +39,9 @@ def test_an_administrator_reads_what_concerns_their_units(
     Stay.objects.update(unit=other_unit)
     assert found(administrator_client, action="test.") == ["by ours", ours]
     assert found(administrator_client, action="user.locked_out") == ["physician"]
+    assert found(
+        administrator_client, action="test.", before=AuditEvent.objects.get(subject="by ours").pk
+    ) == [ours]
     assert len(found(site_client, action="test.")) == 5
 
 
