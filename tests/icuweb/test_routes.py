@@ -63,6 +63,8 @@ def faults(site, route, method, caller, response, text, written):
         yield f"wrote to {written - BOOKKEEPING}"
     if SURNAME in text and caller not in route.names_for:
         yield "saw a patient's name"
+    if SURNAME in text and "accounts_auditevent" not in written:
+        yield "saw a patient's name, unaudited"
     if str(site.stay.uuid) in text and caller.startswith("other_"):
         yield "saw a stay of another unit"
     if (response["Cache-Control"], response["Content-Security-Policy"]) != (
@@ -80,7 +82,9 @@ def test_each_route_admits_its_callers_and_no_others(whole_site, client_for, mak
     for name, route in ROUTES.items():
         url = route.url(name, whole_site)
         for method in ("get", "post"):
-            for caller, headers in everyone.items():
+            # A page may answer htmx differently, and anyone can send its header.
+            as_htmx = [("physician", everyone["physician"] | {"HX-Request": "true"})]
+            for caller, headers in [*everyone.items(), *as_htmx]:
                 response, text, written = visit(client, headers, method, url, route.body(whole_site))
                 found += [
                     f"{method.upper()} {name}: {caller} {fault} ({response.status_code})"

@@ -8,10 +8,10 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from apps.accounts import audit
 from apps.accounts.access import SignedInRequest, allow
 from apps.accounts.models import Role
 from apps.accounts.submitting import Saved, submitted
+from apps.bedside.access import record_viewing
 from apps.feed import charting
 from apps.feed.batches import Row
 from apps.feed.forms.stays import AdmitForm, DetailsForm, DischargeForm, OutcomeForm, TransferForm
@@ -29,8 +29,7 @@ _KEY = pl.format("{} {}", pl.col("time").dt.epoch("us"), pl.col("variable").cast
 def _stay(request: SignedInRequest, uuid: UUID) -> Stay:
     stays = Stay.objects.visible_to(request.user).select_related("unit", "admission__patient")
     stay = get_object_or_404(stays, uuid=uuid)
-    if not request.htmx:
-        audit.record(actor=request.user, action="stay.form_opened", subjects=[stay.uuid])
+    record_viewing(request, "stay.form_opened", [stay])
     return stay
 
 
