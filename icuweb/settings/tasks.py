@@ -33,6 +33,7 @@ CELERY_BEAT_SCHEDULE = {
     "Jobs that a fault dropped are sent again": {"task": "operations.recover", "schedule": 10},
     "Failed webhooks are tried again": {"task": "warning.notify", "schedule": 30},
     "A feed's small series are merged": {"task": "intake.merge", "schedule": 300},
+    "Expired sessions are cleared": {"task": "accounts.sweep", "schedule": 3600},
     "Abandoned uploads are deleted": {"task": "intake.sweep", "schedule": 3600},
     "A quiet or rescaled feed is noticed": {"task": "monitoring.feed", "schedule": 300},
     "Models are checked against outcomes": {"task": "monitoring.models", "schedule": 3600},
