@@ -9,10 +9,10 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from apps.monitoring.findings import findings_update
-from apps.monitoring.history import histories_of, parts_of
+from apps.monitoring.history import histories_of
 from apps.monitoring.models import Checkup, Finding
 from apps.patients.models import Stay
-from apps.patients.reading import records_of
+from apps.patients.reading import parts_of, records_of
 from apps.registry.models import ModelVersion
 from apps.registry.services import load_model
 from ml.errors import InputError
@@ -23,6 +23,7 @@ from ml.outcomes.outcome import Outcome
 
 _STAYS_FOR_DRIFT = 500
 _STAYS_FOR_PERFORMANCE = 3000
+_INPUTS_NAMED = 4
 
 
 def checkups_update(*, versions: list[ModelVersion]) -> None:
@@ -46,9 +47,9 @@ def model_findings_update() -> None:
         if said := found.result.get("faults"):
             faults[str(found.version_id)] = f"{found.version}: {' '.join(said)}"
         if drifted := found.drifted:
-            drifts[str(found.version_id)] = (
-                f"Unlike the patients that {found.version} learned from: {', '.join(drifted)}."
-            )
+            named, more = ", ".join(drifted[:_INPUTS_NAMED]), len(drifted[_INPUTS_NAMED:])
+            named += f" and {more} more" if more else ""
+            drifts[str(found.version_id)] = f"Unlike the patients that {found.version} learned from: {named}."
     findings_update(kind=Finding.Kind.PERFORMANCE, found=faults)
     findings_update(kind=Finding.Kind.DRIFT, found=drifts)
 

@@ -14,7 +14,7 @@ from django.utils import timezone
 from apps.accounts.models import Unit
 from apps.monitoring.findings import findings_update
 from apps.monitoring.models import Finding
-from apps.patients.measurements import measurements_of
+from apps.patients.measurements import latest_deliveries, measurements_of
 from apps.patients.models import Delivery, MeasurementSeries, SetAsideRow, Stay
 from ml.clinical.catalogue import variable
 from ml.localising.scales import FEWEST_PATIENTS, LATELY, rescaled
@@ -68,10 +68,7 @@ def _sample(stays: QuerySet[Stay], last_old: int, now: datetime) -> pl.DataFrame
 
 def _quiet_since(stays: QuerySet[Stay], now: datetime) -> datetime | None:
     """A feed that always comes in hourly batches is quiet only once its next batch is overdue."""
-    deliveries = Delivery.objects.filter(
-        pk__in=MeasurementSeries.objects.filter(stay__in=stays).values("delivery")
-    )
-    times = list(deliveries.order_by("-delivered_at").values_list("delivered_at", flat=True)[:_GAPS_RECALLED])
+    times = list(latest_deliveries(stays, _GAPS_RECALLED).values_list("delivered_at", flat=True))
     times = times or [max(stays.values_list("admitted_at", flat=True), default=now)]
     usual = median([(later - earlier).total_seconds() for later, earlier in pairwise(times)] or [0])
     return times[0] if now - times[0] > max(QUIET, timedelta(seconds=1.5 * usual)) else None

@@ -1,7 +1,6 @@
 """Stored stays with the time at which each thing about them reached icuweb."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import polars as pl
 from django.db.models import QuerySet
@@ -9,25 +8,18 @@ from django.db.models.expressions import RawSQL
 
 from apps.patients.measurements import measurement_history
 from apps.patients.models import Delivery, Diagnosis, Stay
-from apps.patients.reading import records_of, stays_frame
+from apps.patients.reading import stays_frame
 from apps.patients.sql import frame_of
 from ml.localising.replay import History
-from ml.records import DIAGNOSES, STAYS, TIME, Records, part_numbers
-from ml.sources.check_stays import with_possible_follow_up
+from ml.records import DIAGNOSES, STAYS, TIME, part_numbers
 
 _ARRIVALS = pl.Schema({"delivery": pl.Int64(), "arrived_at": TIME})
 _CODES = pl.Schema({**DIAGNOSES, "arrived_at": TIME})
 _CODE_PATHS = {"stay_id": "stay__source_id", "arrived_at": "delivery__delivered_at"}
 
 
-def parts_of(stays: QuerySet[Stay]) -> Iterator[Records]:
-    for part in _split(stays):
-        records = records_of(Stay.objects.filter(pk__in=part["pk"].to_list()))
-        yield replace(records, stays=part.select(STAYS.names()))
-
-
 def histories_of(stays: QuerySet[Stay]) -> Iterator[History]:
-    for part in _split(stays):
+    for part in stays_frame(stays).with_columns(part=part_numbers()).partition_by("part"):
         stay_ids = dict(part.select("pk", "stay_id").iter_rows())
         values = measurement_history(stay_ids)
         # One array, since a live feed makes far more deliveries than a query can have parameters.
@@ -39,8 +31,3 @@ def histories_of(stays: QuerySet[Stay]) -> Iterator[History]:
             values.join(arrivals, on="delivery", maintain_order="left"),
             frame_of(Diagnosis.objects.filter(stay__in=list(stay_ids)), _CODE_PATHS, _CODES),
         )
-
-
-def _split(stays: QuerySet[Stay]) -> list[pl.DataFrame]:
-    frame = with_possible_follow_up(stays_frame(stays))
-    return frame.with_columns(part=part_numbers()).partition_by("part")

@@ -25,7 +25,7 @@ def feed() -> None:
 
 @shared_task(name="monitoring.models")
 def models() -> None:
-    if Stay.objects.on_ward().count() < FEWEST_STAYS:
+    if Stay.objects.on_ward()[:FEWEST_STAYS].count() < FEWEST_STAYS:
         return
     from apps.monitoring.checkups import checkups_update, model_findings_update
 

@@ -5,5 +5,6 @@ from apps.monitoring import views
 app_name = "monitoring"
 urlpatterns = [
     path("monitoring/", views.overview, name="overview"),
+    path("monitoring/models/<uuid:uuid>/", views.model, name="model"),
     path("monitoring/<uuid:uuid>/close/", views.close, name="close"),
 ]

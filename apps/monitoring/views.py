@@ -12,6 +12,8 @@ from apps.accounts.models import Role
 from apps.monitoring.alert_load import alert_loads
 from apps.monitoring.findings import finding_close
 from apps.monitoring.models import Checkup, Finding, followed_versions
+from apps.monitoring.trends import trends
+from apps.registry.models import ModelVersion
 from ml.localising.drift import FEWEST_STAYS
 
 _CLOSED_SHOWN = 10
@@ -32,6 +34,15 @@ def overview(request: SignedInRequest) -> HttpResponse:
         "may_close": request.user.role == Role.DATA_STAFF,
     }
     return render(request, "monitoring/overview.html", context)
+
+
+@allow(*Role)
+def model(request: SignedInRequest, uuid: UUID) -> HttpResponse:
+    versions = ModelVersion.objects.filter(uuid=uuid)
+    version = get_object_or_404(versions.select_related("unit__hospital"))
+    checkup = Checkup.objects.latest_of(versions).first()
+    context = {"version": version, "checkup": checkup, "trends": trends(version)}
+    return render(request, "monitoring/model.html", context)
 
 
 @allow(Role.DATA_STAFF)

@@ -115,6 +115,9 @@ def test_active_and_shadow_models_are_followed_but_only_active_ones_raise_findin
     assert findings["performance"].startswith("a v1: Its risks are too low")
     assert findings["drift"].endswith("a v1 learned from: Age.")
     assert "Shadow" in physician_client.get(reverse("monitoring:overview")).text
+    page = physician_client.get(reverse("monitoring:model", args=[active.uuid]))
+    assert "Drifted" in page.text
+    assert page.context["trends"][1].plot["data"][1]["y"][0] > 2
 
     model_activate(
         version=model_store(name="c", file=lactate_model().to_bytes(), dataset=None, actor="test"),

@@ -7,9 +7,10 @@ from django.utils import timezone
 
 from apps.bedside.scoring import ward_score
 from apps.monitoring import tasks
-from apps.monitoring.history import histories_of, parts_of
+from apps.monitoring.history import histories_of
 from apps.monitoring.models import Checkup
 from apps.patients.models import Delivery, Stay
+from apps.patients.reading import parts_of
 from apps.registry.models import ModelVersion
 from apps.registry.services import load_model, model_activate, model_shadow, model_store
 from apps.warning.models import Watch
