@@ -20,7 +20,7 @@ from ml.clinical.catalogue import variable
 from ml.records import DIAGNOSES, STAYS, TIME
 from ml.spreadsheets import inert
 
-_MEASUREMENTS = {
+_MEASUREMENTS: dict[str, Any] = {
     "stay_id": pl.String,
     "time": TIME,
     "variable": pl.String,

@@ -15,10 +15,11 @@ from apps.patients.models import Delivery, Diagnosis, SetAsideRow, Stay, StaySta
 from apps.patients.reading import stays_frame
 from apps.privacy.subjects import Subject
 from apps.quality.models import Review
-from apps.registry.models import ModelContents, RiskChange
+from apps.registry.models import ModelContents, ModelVersion, RiskChange
 from apps.tables.models import BuildRows
 from apps.warning.models import Alert, Watch
 from ml.clinical.catalogue import variable
+from ml.outcomes.registry import find_outcome
 from ml.sources.checks import SET_ASIDE
 from ml.sources.corrections import current_values
 
@@ -89,8 +90,15 @@ def _rows(table: type[Model], subject: Subject) -> list[Row]:
         if field.related_model:
             related = field.related_model._default_manager.in_bulk({row[field.name] for row in rows})  # type: ignore[union-attr]
             for row in rows:
-                row[field.name] = row[field.name] and str(related[row[field.name]])
+                row |= _named(field.name, related.get(row[field.name]))
     return [{"stay_id": stay_ids[row.pop("stay")], **row} for row in rows]
+
+
+def _named(column: str, related: Model | None) -> Row:
+    if isinstance(related, ModelVersion):
+        outcome = find_outcome(related.outcome).label
+        return {column: str(related), "outcome": outcome, "validation": related.validation_status}
+    return {column: related and str(related)}
 
 
 def _uses(subject: Subject) -> list[Row]:

@@ -83,7 +83,7 @@ class Time(serializers.DateTimeField):
     def to_internal_value(self, value: Any) -> datetime:
         if not isinstance(value, str) or not self.form.fullmatch(value):
             self.fail("invalid")
-        return super().to_internal_value(value.upper())  # type: ignore[arg-type]
+        return super().to_internal_value(value.upper())
 
     def enforce_timezone(self, value: datetime) -> datetime:
         return to_instant(value, fold=self.fold)

@@ -42,7 +42,7 @@ def messages_clear(*, subject: Subject) -> None:
     store, terms = SessionStore(), {subject.name, *subject.identifiers} - {""}
     for session in Session.objects.iterator():
         data = session.get_decoded()
-        waiting = SessionStorage.deserialize_messages(None, data.pop(SessionStorage.session_key, None))  # type: ignore[attr-defined]
+        waiting = SessionStorage.deserialize_messages(None, data.pop(SessionStorage.session_key, None))  # type: ignore[arg-type]
         if any(term in str(message) for message in waiting or () for term in terms):
             # If it has changed meanwhile, its owner has opened a page and the message has gone.
             unchanged = Session.objects.filter(pk=session.pk, session_data=session.session_data)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 from uuid import UUID
 
 from django.conf import settings
@@ -12,23 +13,23 @@ from django.db.models import Max
 from psycopg.errors import DeadlockDetected, LockNotAvailable
 
 from apps.accounts import audit
-from apps.discharge.models import Decision
-from apps.feed.models import Revision
+from apps.intake.models import SavedMapping
 from apps.patients import models as patients
 from apps.patients.sql import lock_until_commit, statistics_update
 from apps.privacy.erasing.deliveries import Suspects, deliveries_clear, suspects
 from apps.privacy.erasing.elsewhere import messages_clear, texts_clear, uploads_discard
 from apps.privacy.erasing.learning import ERASED_ACTION, LOCK, learning_clear
 from apps.privacy.erasing.mentions import Mentions
+from apps.privacy.record import STAY_TABLES
 from apps.privacy.subjects import Subject, subjects_with_keys
 from ml.errors import InputError
 
 # The feed queues behind an erasure that is waiting for the dataset, so it does not wait long.
 PATIENCE = "5s"
 # PostgreSQL's planner keeps samples of each column's values.
-_SAMPLED = (
-    *(patients.Patient, patients.Admission, patients.Stay, patients.StayStatement, patients.SetAsideRow),
-    *(patients.Delivery, patients.MeasurementSeries, Revision, Decision),
+_SAMPLED: tuple[Any, ...] = (
+    *(patients.Patient, patients.Admission, patients.Stay, patients.SetAsideRow),
+    *(patients.Delivery, patients.MeasurementSeries, SavedMapping, *STAY_TABLES.values()),
 )
 
 

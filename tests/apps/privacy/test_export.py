@@ -38,7 +38,9 @@ def test_the_record_is_whole_readable_and_can_be_imported(unit, physician_client
         (event["actor"], event["action"]) for event in record["audit_trail"]
     }
     shown = (planting.NAME, planting.NOTE, planting.CODE, planting.UNREADABLE, "9.9 mmol/L", "(taken back)")
-    assert [text for text in (*shown, "stay.viewed", "starter:sepsis-onset") if text not in page] == []
+    assert [
+        text for text in (*shown, "stay.viewed", "starter:sepsis-onset v1. Not validated") if text not in page
+    ] == []
     everything = b"".join(map(archive.read, archive.namelist()))
     assert [text for text in (b"Ann Other", b'"S1"', b"Swap beds") if text in everything] == []
 

@@ -58,11 +58,17 @@ def test_nothing_is_left_and_everyone_else_is_untouched(
     markers = [*planting.MARKERS, past.fingerprint]
     statistics_update(*apps.get_models())
 
-    # The search does find the patient wherever it should, and never in the audit trail or a task.
+    # The search does find the patient wherever it should, and never in the audit trail, a task or a metric.
     assert tables_with_rows_of(stays) == OF_A_STAY
     assert {place.partition(".")[0] for place in places_holding(markers)} - OF_A_STAY == {*NAMING, "pg_stats"}
     assert rows("SELECT 1 FROM pgmq.q_scoring")
     assert files_holding(settings.HOME, markers)
+    settings.METRICS_TOKEN = "scraper"
+    for path in (f"/api/v1/stays/{planting.STAY}/predictions", f"/ward/{planting.PATIENT}/"):
+        assert ward.api.client.get(path).status_code == 404
+    metrics = ward.api.client.get("/metrics", headers={"Authorization": "Bearer scraper"}).text
+    assert "icuweb_" in metrics
+    assert not any(text in metrics for text in planting.TEXTS)
     before = [others(dataset) for dataset in Dataset.objects.all()]
     bench, receipts = learned.build.workbench, Receipt.objects.count()
     model = RiskModel.from_bytes(learned.version.contents.file)
@@ -77,7 +83,7 @@ def test_nothing_is_left_and_everyone_else_is_untouched(
     assert not any(text in caplog.text for text in planting.TEXTS)
     assert tables_with_rows_of(stays) == set()
     assert not Analysis.objects.exists()
-    # What remains is the neighbour's admission and the request about nobody.
+    # Only the neighbour's admission had nothing to do with the patient.
     assert (receipts, Receipt.objects.count()) == (6, 1)
     erased = AuditEvent.objects.filter(action="patient.erased", actor="data_staff")
     assert set(erased.values_list("subject", flat=True)) == {str(stay.uuid) for stay in stays}
