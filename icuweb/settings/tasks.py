@@ -22,7 +22,8 @@ QUEUES = broker.QUEUES
 CELERY_TASK_DEFAULT_QUEUE = "scoring"
 CELERY_TASK_ROUTES = {f"{app}.*": {"queue": "jobs"} for app in ("intake", "quality", "registry", "tables")}
 CELERY_TASK_ROUTES |= {
-    task: {"queue": "jobs"} for task in ("discharge.leaderboard", "monitoring.feed", "warning.measure")
+    task: {"queue": "jobs"}
+    for task in ("discharge.leaderboard", "discharge.tally", "monitoring.feed", "warning.measure")
 }
 # A task's own name wins over a pattern. Fitting can take minutes, and nothing else waits behind it.
 CELERY_TASK_ROUTES |= {task: {"queue": "training"} for task in ("registry.train", "monitoring.models")}
@@ -33,6 +34,7 @@ CELERY_BEAT_SCHEDULE = {
     "Jobs that a fault dropped are sent again": {"task": "operations.recover", "schedule": 10},
     "Failed webhooks are tried again": {"task": "warning.notify", "schedule": 30},
     "A feed's small series are merged": {"task": "intake.merge", "schedule": 300},
+    "Discharges are tallied against what followed": {"task": "discharge.tally", "schedule": 3600},
     "Expired sessions are cleared": {"task": "accounts.sweep", "schedule": 3600},
     "Abandoned uploads are deleted": {"task": "intake.sweep", "schedule": 3600},
     "A quiet or rescaled feed is noticed": {"task": "monitoring.feed", "schedule": 300},
