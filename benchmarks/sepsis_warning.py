@@ -1,10 +1,12 @@
 """The hourly sepsis warning on the PhysioNet Challenge 2019 data.
 
     uv run python benchmarks/sepsis_warning.py PHYSIONET_2019_FOLDER --speed BASELINE_SCRIPT
-    uv run python benchmarks/sepsis_warning.py PHYSIONET_2019_FOLDER --accuracy METHOD...
+    uv run python benchmarks/sepsis_warning.py PHYSIONET_2019_FOLDER --cross-validate METHOD...
+    uv run python benchmarks/sepsis_warning.py PHYSIONET_2019_FOLDER --transfer METHOD...
 
 `--speed` times features on hospital A beside a script with `polars_features(table)` and its column lists
-`M` and `S`. `--accuracy` takes some minutes a method; each threshold is chosen on the training side alone.
+`M` and `S`. The other two take some minutes a method. Settings were chosen on the starter's 70% of the
+patients, so each figure is also given for the rest.
 """
 
 import argparse
@@ -17,16 +19,19 @@ import numpy as np
 import polars as pl
 from sklearn.metrics import roc_auc_score
 
+from ml.evaluation.splits import folds, holdout
+from ml.evaluation.wording import number
 from ml.hourly import best, challenge
 from ml.hourly.cohort import from_onset, gather_hours, labels_of
 from ml.hourly.features import compute_hourly
 from ml.hourly.grid import Grid, with_hours
 from ml.hourly.signals import MEASURED
-from ml.hourly.training import fit_hourly, hourly_method, judge
-from ml.hourly.utility import best_threshold, utility
+from ml.hourly.timeline import Mask
+from ml.hourly.training import fit_hourly
+from ml.hourly.utility import utility
+from ml.hourly.warner import Warner
 from ml.learners.method import Settings
 from ml.models.examples import Examples
-from ml.models.model import probability
 from ml.outcomes.registry import SEPSIS_ONSET, find_outcome
 from ml.records import Records
 from ml.sources.files import open_files
@@ -68,41 +73,48 @@ def speed(archive: Path, script: Path) -> None:
         print(f"{name}: {rate / 1e6:.0f} M values per CPU second, {rate / next(iter(rates.values())):.1f}×")
 
 
-def cross_validation(name: str, grid: Grid) -> None:
-    """Each fold's threshold is chosen on the other folds' patients."""
-    method, hours = hourly_method(name), from_onset(grid)
-    log_odds, folds = method.cross_validate(grid, method.sample(grid, 0), 0)
-    risks, alerts = probability(log_odds), np.zeros(len(hours), bool)
-    for fold in folds:
-        alerts[fold] = risks[fold] >= best_threshold(hours[~fold], risks[~fold])
-    each = ", ".join(f"{utility(hours[fold], alerts[fold]):.3f}" for fold in folds)
-    auroc = roc_auc_score(labels_of(grid), risks)
-    print(
-        f"{name}, cross-validated: utility {utility(hours, alerts):.3f} ({each}), AUROC {auroc:.3f}",
-        flush=True,
-    )
+def accuracy(name: str, examples: Examples, grid: Grid, tests: dict[str, Mask], unused: Mask) -> None:
+    """Each test's model, calibration and threshold come from the other stays alone."""
+    stay, hours, labels = grid.timeline.stay, from_onset(grid), labels_of(grid)
+    risks, alerts = np.zeros(len(hours)), np.zeros(len(hours), bool)
 
+    def show(title: str, stays: Mask) -> None:
+        rows, fresh = stays[stay], (stays & unused)[stay]
+        print(
+            f"{name}, {title}: utility {number(utility(hours[rows], alerts[rows]))} "
+            f"({number(utility(hours[fresh], alerts[fresh]))} on patients never used to choose settings), "
+            f"AUROC {roc_auc_score(labels[rows], risks[rows]):.3f}",
+            flush=True,
+        )
 
-def transfer(name: str, examples: Examples, grid: Grid) -> None:
-    at_b = (examples.stays["hospital"] == "Hospital B").to_numpy()
-    for way, held in {"A to B": at_b, "B to A": ~at_b}.items():
-        found = judge(fit_hourly(examples.rows(~held), grid.only(~held), Settings(name)), grid.only(held))
-        print(f"{name}, {way}: utility {found['utility']:.3f}, AUROC {found['auroc']:.3f}", flush=True)
+    for title, held in tests.items():
+        warner = Warner(fit_hourly(examples.rows(~held), grid.only(~held), Settings(name)))
+        tested, rows = grid.only(held), held[stay]
+        found = warner.risks(tested)
+        risks[rows], alerts[rows] = np.nan_to_num(found), warner.alerts(tested, found)
+        show(title, held)
+    show("together", np.ones(len(examples), bool))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--speed", metavar="BASELINE_SCRIPT", type=Path)
-    parser.add_argument("--accuracy", metavar="METHOD", nargs="+")
+    parser.add_argument("--cross-validate", metavar="METHOD", nargs="+", default=[])
+    parser.add_argument("--transfer", metavar="METHOD", nargs="+", default=[])
     arguments = parser.parse_args()
     if arguments.speed:
         speed(arguments.folder / "training_setA.tar.gz", arguments.speed)
-    if arguments.accuracy:
-        examples, grid = gather_hours(find_outcome(SEPSIS_ONSET), read_records([arguments.folder]))
-        for name in arguments.accuracy:
-            cross_validation(name, grid)
-            transfer(name, examples, grid)
+    if not (arguments.cross_validate or arguments.transfer):
+        return
+    examples, grid = gather_hours(find_outcome(SEPSIS_ONSET), read_records([arguments.folder]))
+    unused = holdout(examples.labels, examples.patients, seed=0)
+    at_b = (examples.stays["hospital"] == "Hospital B").to_numpy()
+    fifths = {f"fold {n}": held for n, held in enumerate(folds(examples.labels, examples.patients, 0), 1)}
+    for name in arguments.cross_validate:
+        accuracy(name, examples, grid, fifths, unused)
+    for name in arguments.transfer:
+        accuracy(name, examples, grid, {"A to B": at_b, "B to A": ~at_b}, unused)
 
 
 if __name__ == "__main__":

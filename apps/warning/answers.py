@@ -1,6 +1,7 @@
 """What a physician can say to an alert."""
 
 from datetime import timedelta
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -24,7 +25,9 @@ def alert_answer(
         raise InputError("Choose a reason to dismiss the alert.")
 
     now = timezone.now()
-    current = Watch.objects.filter(stay=alert.stay_id).values_list("risk", flat=True).first()
+    shown = Watch.objects.filter(stay=alert.stay_id).values_list("risk", "changes")
+    current, changes = shown.first() or (None, {})
+    shocks = [told["hour"] for told in (alert.changes, changes) if _tells_of_shock(told)]
     changed = (
         Alert.objects.live()
         .filter(pk=alert.pk)
@@ -35,6 +38,7 @@ def alert_answer(
             snoozed_until=now + timedelta(hours=hours) if hours and answer == Alert.Answer.SNOOZED else None,
             reason=reason if answer == Alert.Answer.DISMISSED else "",
             known_risk=max(alert.risk, current or 0),
+            known_shock_hour=max(shocks, default=alert.known_shock_hour),
         )
     )
     if not changed:
@@ -42,3 +46,7 @@ def alert_answer(
             "That alert had already ended or been raised again, so your answer was not recorded."
         )
     audit.record(actor=actor, action=f"alert.{answer}", subjects=[alert.uuid])
+
+
+def _tells_of_shock(changes: dict[str, Any]) -> bool:
+    return any(driver["variable"] == "shock" for driver in changes.get("drivers", ()))

@@ -14,7 +14,7 @@ from apps.patients.sql import lock_until_commit
 from apps.registry.models import ModelVersion
 from apps.warning.models import Budget, TradeOff
 from ml.errors import InputError
-from ml.hourly.tradeoff import Figures, point_within
+from ml.hourly.tradeoff import Figures, point_within, ward_threshold
 
 
 def threshold_for(unit: Unit, version: ModelVersion, card: dict[str, Any]) -> float:
@@ -22,10 +22,7 @@ def threshold_for(unit: Unit, version: ModelVersion, card: dict[str, Any]) -> fl
     budget = getattr(unit, "alert_budget", None)
     if budget and budget.model_id == version.pk:
         return budget.threshold
-    details = card["details"]
-    return point_within(details["curve"], {"episodes": budget.episodes if budget else details["budget"]})[
-        "threshold"
-    ]
+    return ward_threshold(card["details"], budget.episodes if budget else None)
 
 
 def measured(unit: Unit, version: ModelVersion) -> TradeOff | None:

@@ -11,6 +11,7 @@ from apps.registry.models import Job, ModelVersion
 
 # An hour is scored within five minutes of its end.
 _OVERDUE = timedelta(minutes=70)
+MEETS_SEPSIS3 = "Meets Sepsis-3"
 
 
 class AlertQuerySet(models.QuerySet["Alert"]):
@@ -61,6 +62,8 @@ class Alert(models.Model):
     reason = models.CharField(max_length=20, choices=Reason, blank=True)
     # The highest risk that whoever answered knew of; worsening is measured from it.
     known_risk = models.FloatField(null=True, blank=True)
+    # The latest hour in which they were shown the picture of shock.
+    known_shock_hour = models.PositiveIntegerField(null=True, blank=True)
 
     ending = models.CharField(max_length=20, choices=Ending, blank=True)
     ended_at = models.DateTimeField(null=True, blank=True)
@@ -109,6 +112,8 @@ class Watch(models.Model):
     # Why there is no risk.
     reason = models.CharField(max_length=200, blank=True)
     is_septic = models.BooleanField()
+    # The hours from admission at which the stay met Sepsis-3, as known when its last hour was first scored.
+    sepsis3 = models.FloatField(null=True, blank=True)
     # From hour 1: each risk (null if unknown), whether it is in an episode, and the risk first shown.
     risks = models.JSONField()
     in_episode = models.JSONField()
@@ -125,6 +130,10 @@ class Watch(models.Model):
     @property
     def moment(self) -> datetime:
         return self.end_of(self.hours)
+
+    @property
+    def alerts_only_on_shock(self) -> bool:
+        return self.reason == MEETS_SEPSIS3
 
     @property
     def is_out_of_date(self) -> bool:

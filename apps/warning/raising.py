@@ -10,12 +10,11 @@ from apps.accounts import audit
 from apps.warning.models import Alert, Watch
 from apps.warning.webhook import notify_soon
 from ml.arrays import Floats
+from ml.hourly.alerting import worse_than
 from ml.hourly.changes import Changes
 from ml.hourly.episodes import QUIET_HOURS, is_quiet
 from ml.hourly.timeline import Mask
 
-# An answered alert is raised again when the odds reach this many times those that were known.
-WORSENING = 2
 _ACTOR = "icuweb"
 
 
@@ -26,16 +25,23 @@ class Course:
     # Those of the stay's whole batch, in which its first hour is row `start`.
     batch: Changes
     start: int
+    threshold: float
     risks: Floats
     urgency: Floats
+    shocked: Mask
+    shock_begins: Mask
+    after_sepsis3: Mask
     on: Mask
-    threshold: float
 
     def changes(self, hour: int) -> dict[str, Any]:
         return self.batch.at([self.start + hour - 1])[0]
 
     def has_cleared_by(self, hour: int) -> bool:
         return bool(hour and is_quiet(self.urgency[:hour][-QUIET_HOURS:], self.threshold).all())
+
+    @property
+    def is_known(self) -> bool:
+        return bool(len(self.risks)) and not np.isnan(self.risks[-1])
 
     @property
     def episode_began(self) -> int:
@@ -50,7 +56,7 @@ def alert_update(*, watch: Watch, course: Course, latest: Alert | None, now: dat
         if live:
             _end(live, ending, now)
         return None
-    if watch.risk is None or not course.on[-1]:
+    if not course.is_known or not course.on[-1]:
         return live
 
     began = course.episode_began
@@ -62,13 +68,9 @@ def alert_update(*, watch: Watch, course: Course, latest: Alert | None, now: dat
         latest.ended_at, latest.ending = None, ""
         latest.save(update_fields=["ended_at", "ending"])
         audit.record(actor=_ACTOR, action="alert.resumed", subjects=[latest.uuid])
-    if (
-        latest.known_risk
-        and watch.hours > latest.hour
-        and _odds(watch.risk) >= WORSENING * _odds(latest.known_risk)
-    ):
+    if _has_worsened(latest, watch, course):
         _end(latest, Alert.Ending.WORSENED, now)
-        return _raise(watch, course, watch.hours, now, is_worsening=True)
+        return _raise(watch, course, watch.hours, now, worsens=latest)
     return latest
 
 
@@ -80,6 +82,15 @@ def _ending(watch: Watch, course: Course) -> Alert.Ending | None:
     return Alert.Ending.CLEARED if course.has_cleared_by(watch.hours) else None
 
 
+def _has_worsened(alert: Alert, watch: Watch, course: Course) -> bool:
+    """Since its answer: the odds have doubled, or there is a spell of shock that nobody was shown."""
+    if not alert.known_risk or watch.hours <= alert.hour:
+        return False
+    if course.shocked[-1] and course.shock_begins[alert.known_shock_hour or 0 :].any():
+        return True
+    return watch.risk is not None and bool(watch.risk >= worse_than(alert.known_risk))
+
+
 def _is_same_episode(alert: Alert, watch: Watch, course: Course) -> bool:
     """Late data can show that an ended episode went on, or that a live one cleared and another began."""
     began = course.episode_began
@@ -88,7 +99,7 @@ def _is_same_episode(alert: Alert, watch: Watch, course: Course) -> bool:
     return watch.end_of(began) <= alert.ended_at if alert.ended_at else not course.has_cleared_by(began - 1)
 
 
-def _raise(watch: Watch, course: Course, peak: int, now: datetime, *, is_worsening: bool = False) -> Alert:
+def _raise(watch: Watch, course: Course, peak: int, now: datetime, *, worsens: Alert | None = None) -> Alert:
     alert = Alert.objects.create(
         stay=watch.stay,
         model=watch.model,
@@ -96,8 +107,9 @@ def _raise(watch: Watch, course: Course, peak: int, now: datetime, *, is_worseni
         raised_at=now,
         risk=float(course.risks[peak - 1]),
         threshold=course.threshold,
-        changes=watch.changes if peak == watch.hours else course.changes(peak),
-        is_worsening=is_worsening,
+        changes=watch.changes if watch.changes and peak == watch.hours else course.changes(peak),
+        is_worsening=worsens is not None,
+        known_shock_hour=worsens.known_shock_hour if worsens else None,
         notify_at=notify_soon(now),
     )
     audit.record(
@@ -110,7 +122,3 @@ def _end(alert: Alert, ending: Alert.Ending, now: datetime) -> None:
     alert.ended_at, alert.ending, alert.notify_at = now, ending, None
     alert.save(update_fields=["ended_at", "ending", "notify_at"])
     audit.record(actor=_ACTOR, action="alert.ended", subjects=[alert.uuid])
-
-
-def _odds(risk: float) -> float:
-    return risk / max(1 - risk, 1e-9)

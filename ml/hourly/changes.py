@@ -31,6 +31,9 @@ _NAMED = (
         for entry in (
             Variable("pulse_pressure", "Pulse pressure", "vitals", "mmHg", normal=(30, 60)),
             Variable("sf_ratio", "SpO2/FiO2", "respiratory"),
+            Variable("rox_index", "ROX index", "respiratory", decimals=1),
+            Variable("age_shock_index", "Age × shock index", "vitals"),
+            Variable("pulse_per_pressure", "Heart rate/MAP", "vitals", decimals=2),
             Variable("sirs_points", "SIRS criteria met", "scores", normal=(0, 0)),
             Variable("news2_points", "NEWS2 points from vital signs", "scores", normal=(0, 0)),
             Variable("sofa_points", "SOFA points from blood tests, MAP and GCS", "scores", normal=(0, 0)),

@@ -14,6 +14,7 @@ from ml.hourly.grid import FACTS, Grid
 from ml.hourly.method import HourlyMethod, Sample
 from ml.hourly.signals import MEASURED, VITALS
 from ml.hourly.timeline import Mask
+from ml.learners.boosting import boost
 from ml.models.committee import LightTrees
 from ml.models.scorer import Scorer
 from ml.models.trees import BoostedTrees
@@ -48,7 +49,7 @@ def _xgboost(matrix: Matrix, labels: Mask, seed: int, rounds: int = _TREES, **ch
         "nthread": 1,
     }
     rows = xgboost.QuantileDMatrix(matrix, labels, max_bin=32, nthread=1)
-    return BoostedTrees(xgboost.train(parameters | changes, rows, rounds))
+    return BoostedTrees(boost(parameters | changes, rows, rounds))
 
 
 def _forest(matrix: Matrix, labels: Mask, seed: int) -> Scorer:

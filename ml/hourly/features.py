@@ -79,6 +79,7 @@ _STATISTICS: dict[str, Callable[[Signal, Any], np.ndarray]] = {
     "second_change": _second_change,
     "above_mean": lambda signal, hours: signal.values - _mean(signal, hours),
     "above_min": lambda signal, hours: signal.values - signal.minima[hours],
+    "hours_past": lambda signal, hours: np.maximum(signal.values - hours, 0),
     "smoothed": _convolution(lambda hours: 0.5 ** np.arange(1, hours + 1)),
     "ramp": _convolution(lambda hours: np.linspace(1, -1, hours)),
     # How the variable was measured, rather than what it was. Capped, neither tells how long the stay is.

@@ -32,6 +32,11 @@ def hours_until(end: pl.Expr) -> pl.Expr:
     return (end - pl.col("admitted_at")).dt.total_hours().fill_null(0).clip(0, MOST_HOURS)
 
 
+def hours_in(time: pl.Expr) -> pl.Expr:
+    """The hours from admission to this time, with their fraction."""
+    return (time - pl.col("admitted_at")).dt.total_seconds() / HOUR
+
+
 def with_hours(records: Records) -> pl.DataFrame:
     """The stays with their `hours`: to their end, or failing that, through the last hour with a value."""
     arrivals = records.measurements.filter(pl.col("variable") != "sepsis").group_by("stay_id")

@@ -7,7 +7,7 @@ import polars as pl
 
 from ml.clinical.scores.sofa import SOFA
 from ml.features.asof import AsOf
-from ml.records import Records
+from ml.records import TIME, Records
 
 _ANTIBIOTICS_FOLLOW_WITHIN = timedelta(hours=72)
 _CULTURE_FOLLOWS_WITHIN = timedelta(hours=24)
@@ -19,7 +19,21 @@ _MOMENTS_AT_ONCE = 2000
 
 def sepsis3_onsets(records: Records) -> pl.DataFrame:
     """`stay_id, onset_at`: the first time at which both criteria held."""
-    suspicions = _suspicions(records)
+    stays = records.stays.with_columns(known_by=pl.lit(None, TIME))
+    return _first_onsets(records, _suspicions(records, stays))
+
+
+def sepsis3_so_far(records: Records, moments: pl.DataFrame) -> pl.DataFrame:
+    """`stay_id, onset_at` from what was known by each stay's `moment`. A later `sepsis` of 0 overrules it."""
+    if not {"culture_taken", "antibiotics"} <= records.charted.keys():
+        return moments.select("stay_id", onset_at="moment").clear()
+    stays = records.stays.join(moments.select("stay_id", known_by="moment"), on="stay_id")
+    onsets = _first_onsets(records, _suspicions(records, stays))
+    denials = _known(records, stays, "sepsis", 0).join(onsets, on="stay_id")
+    return onsets.join(denials.filter(pl.col("time") >= pl.col("onset_at")), on="stay_id", how="anti")
+
+
+def _first_onsets(records: Records, suspicions: pl.DataFrame) -> pl.DataFrame:
     at_once = _onsets(records, suspicions, _BEFORE)
     sooner = suspicions.join(at_once, on="stay_id", how="left").filter(
         (pl.col("suspected_at") < pl.col("onset_at")).fill_null(True)
@@ -28,18 +42,22 @@ def sepsis3_onsets(records: Records) -> pl.DataFrame:
     return pl.concat([at_once, later]).group_by("stay_id").min()
 
 
-def times_of(records: Records, name: str) -> pl.DataFrame:
-    """`stay_id, time` of each 1 recorded for this variable."""
-    rows = records.measurements.filter(pl.col("variable") == name, pl.col("value") == 1)
-    return rows.select(pl.col("stay_id").cast(pl.String), "time")
+def _known(records: Records, stays: pl.DataFrame, name: str, value: int = 1) -> pl.DataFrame:
+    rows = records.measurements.filter(variable=name, value=value).cast({"stay_id": pl.String})
+    rows = rows.join(stays.select("stay_id", "known_by"), on="stay_id")
+    return rows.filter(_is_known(pl.max_horizontal("time", "available_at"))).select("stay_id", "time")
 
 
-def _suspicions(records: Records) -> pl.DataFrame:
-    pairs = times_of(records, "culture_taken").join(times_of(records, "antibiotics"), on="stay_id")
+def _is_known(time: pl.Expr) -> pl.Expr:
+    return (time <= pl.col("known_by")).fill_null(True)
+
+
+def _suspicions(records: Records, stays: pl.DataFrame) -> pl.DataFrame:
+    pairs = _known(records, stays, "culture_taken").join(_known(records, stays, "antibiotics"), on="stay_id")
     wait = pl.col("time_right") - pl.col("time")
     paired = pairs.filter(wait.is_between(-_CULTURE_FOLLOWS_WITHIN, _ANTIBIOTICS_FOLLOW_WITHIN))
     suspicions = paired.select("stay_id", suspected_at=pl.min_horizontal("time", "time_right")).unique()
-    return suspicions.join(records.stays.select("stay_id", "admitted_at", "discharged_at"), on="stay_id")
+    return suspicions.join(stays.select("stay_id", "admitted_at", "discharged_at", "known_by"), on="stay_id")
 
 
 def _onsets(records: Records, suspicions: pl.DataFrame, offsets: Sequence[int]) -> pl.DataFrame:
@@ -47,7 +65,7 @@ def _onsets(records: Records, suspicions: pl.DataFrame, offsets: Sequence[int]) 
         suspicions.join(pl.DataFrame({"offset": offsets}), how="cross")
         .with_columns(moment=pl.col("suspected_at") + pl.duration(hours="offset"))
         .with_columns(pl.min_horizontal("moment", "discharged_at"))
-        .filter(pl.col("moment") >= pl.col("admitted_at"))
+        .filter(pl.col("moment") >= pl.col("admitted_at"), _is_known(pl.col("moment")))
     )
     met = [
         some.filter(SOFA.totals(AsOf(records, some)) >= _DYSFUNCTION)

@@ -124,11 +124,6 @@ def looks_shocked(grid: Grid) -> Mask:
     return ((temperature >= 38.3) | (temperature < 36)) & (pulse > 110) & ((systolic <= 90) | (mean < 60))
 
 
-def urgency(grid: Grid, risks: np.ndarray) -> np.ndarray:
-    """What is held against the threshold: the risk, but no threshold silences the picture of septic shock."""
-    return np.where(looks_shocked(grid) & ~np.isnan(risks), 1, risks)
-
-
 def inputs_of(features: Iterable[Feature]) -> list[str]:
     """The catalogue variables and stay facts among what these features read."""
     return sorted({f.variable for f in features} & {*MEASURED, *STAY_FACTS})
@@ -156,6 +151,11 @@ _SUMMARIES: dict[str, Callable[[Signals], np.ndarray]] = {
     "bun_creatinine_ratio": lambda s: s["bun"].values / s["creatinine"].values,
     "pulse_pressure": lambda s: s["systolic_bp"].values - s["diastolic_bp"].values,
     "sf_ratio": lambda s: s["spo2"].values / s["fio2"].values,
+    "rox_index": lambda s: (
+        s["spo2"].values / np.nan_to_num(s["fio2"].values, nan=0.21) / s["respiratory_rate"].values
+    ),
+    "age_shock_index": lambda s: s["age"].values * s["shock_index"].values,
+    "pulse_per_pressure": lambda s: s["heart_rate"].values / s["mean_bp"].values,
     "added_oxygen": lambda s: np.where(s["fio2"].raw > _ROOM_AIR, s["fio2"].raw, np.nan),
     "blood_gases": partial(_results, GASES),
     "blood_tests": partial(_results, BLOODS),

@@ -11,6 +11,7 @@ COLUMNS: dict[str, tuple[str, Callable[[float], str]]] = {
     "newly_raised": ("By a new alert", _SHARE),
     "lead_hours": ("Median lead time", "{:.0f} h".format),
     "episodes": ("Alerts per 100 patient-days", "{:.1f}".format),
+    "raised_again": ("Raised again on worsening", "{:.1f}".format),
     "hours_in_alert": ("Hours in alert", _SHARE),
     "others_alerted": ("Other patients alerted", _SHARE),
     "ppv": ("PPV", _SHARE),
@@ -20,7 +21,8 @@ HEADINGS = [heading for heading, _ in COLUMNS.values()]
 
 def cells(figures: dict[str, Any]) -> list[str]:
     return [
-        UNAVAILABLE if figures[name] is None else write(figures[name]) for name, (_, write) in COLUMNS.items()
+        UNAVAILABLE if figures.get(name) is None else write(figures[name])
+        for name, (_, write) in COLUMNS.items()
     ]
 
 

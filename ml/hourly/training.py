@@ -12,13 +12,14 @@ from ml.evaluation import cohort
 from ml.evaluation.cautions import is_too_small
 from ml.evaluation.metrics import summary
 from ml.evaluation.report import plain
+from ml.hourly.alerting import Alerting
 from ml.hourly.cohort import before_onset, from_onset, gather_hours, labels_of
 from ml.hourly.grid import Grid
 from ml.hourly.method import HourlyMethod
 from ml.hourly.signals import inputs_of
-from ml.hourly.tradeoff import alert_figures, comparator_figures, curve
+from ml.hourly.tradeoff import comparator_figures, curve, point_at, ward_threshold
 from ml.hourly.utility import utility
-from ml.hourly.warner import Warner
+from ml.hourly.warner import Warner, bedside_risks
 from ml.learners.method import Settings
 from ml.learners.registry import HOURLY_METHODS
 from ml.models.examples import Examples
@@ -87,10 +88,14 @@ def train_hourly(
 
 
 def judge(model: RiskModel, grid: Grid) -> dict[str, Any]:
-    """`stays` and `events` count stays. Risks are judged hour by hour, for a bedside model until onset."""
+    """`stays` and `events` count stays. Risks are judged hour by hour, for a bedside model until onset.
+
+    `alerts` are those that a ward with no budget of its own would get, whatever the method.
+    """
     warner, hours = Warner(model), from_onset(grid)
     risks = warner.risks(grid)
     alerts, at_risk = warner.alerts(grid, risks), before_onset(grid)
+    on_ward = Alerting(at_risk, bedside_risks(at_risk, risks[hours < 0], model.requirements.youngest))
     judged = ~np.isnan(risks) & ((hours < 0) | (not warner.is_for_bedside))
     return summary(labels_of(grid)[judged], risks[judged]) | {
         "stays": grid.stays.height,
@@ -98,7 +103,7 @@ def judge(model: RiskModel, grid: Grid) -> dict[str, Any]:
         "hours": int(judged.sum()),
         "utility": utility(hours, alerts),
         "threshold": warner.threshold,
-        "alerts": alert_figures(at_risk, alerts[hours < 0]),
+        "alerts": point_at(on_ward, ward_threshold(model.card["details"])),
         "comparators": comparator_figures(at_risk),
     }
 
@@ -110,8 +115,8 @@ class _LabelledOrNot(SepsisOnset):
         return [exclusion for exclusion in super().exclusions() if exclusion[0] != UNLABELLED]
 
 
-def trade_off(model: RiskModel, parts: Iterable[Records]) -> dict[str, Any]:
-    """The bedside's alerts at every threshold, on the patients that the model did not learn from."""
+def trade_off(model: RiskModel, parts: Iterable[Records], in_use: float) -> dict[str, Any]:
+    """The bedside's alerts at the threshold in use and at others, on patients that are new to the model."""
     examples, grid = gather_hours(_LabelledOrNot(**asdict(find_outcome(model.outcome))), parts)
     grid = before_onset(grid.only(unseen_by(model, examples)))
     risks = Warner(model).risks(grid, at_bedside=True)
@@ -123,7 +128,9 @@ def trade_off(model: RiskModel, parts: Iterable[Records]) -> dict[str, Any]:
     grid, risks = grid.only(scored), risks[scored[grid.timeline.stay]]
     labels = grid.stays["label"].to_numpy()
     size = {"stays": len(labels), "events": labels.sum(), "too_small": is_too_small(labels)}
-    return plain(size | {"curve": curve(grid, risks), "comparators": comparator_figures(grid)})
+    alerting = Alerting(grid, risks)
+    points = {"curve": curve(alerting), "in_use": point_at(alerting, in_use)}
+    return plain(size | points | {"comparators": comparator_figures(grid)})
 
 
 def validate_hourly(model: RiskModel, parts: Iterable[Records]) -> dict[str, Any]:

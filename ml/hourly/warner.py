@@ -8,11 +8,11 @@ import polars as pl
 
 from ml.arrays import Floats
 from ml.features.engine import Feature
+from ml.hourly.alerting import Alerting
 from ml.hourly.comparators import hour_ends
-from ml.hourly.episodes import risk_alert_on
 from ml.hourly.features import compute_hourly
 from ml.hourly.grid import Grid, with_hours
-from ml.hourly.signals import MEASURED, has_recent_vitals, recently_abnormal, urgency
+from ml.hourly.signals import MEASURED, has_recent_vitals
 from ml.hourly.timeline import Mask
 from ml.models.model import RiskModel, probability
 from ml.models.scorer import Scorer
@@ -60,7 +60,7 @@ class Warner:
 
     def alerts(self, grid: Grid, risks: Floats) -> Mask:
         if self.is_for_bedside:
-            return risk_alert_on(grid.timeline, urgency(grid, risks), self.threshold, recently_abnormal(grid))
+            return Alerting(grid, risks).on(self.threshold)
         return risks >= self.threshold
 
     def predict(self, records: Records) -> pl.DataFrame:

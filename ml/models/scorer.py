@@ -12,6 +12,7 @@ KINDS = {
     "blend": "ml.models.blend:Blend",
     "committee": "ml.models.committee:Committee",
     "lightgbm": "ml.models.committee:LightTrees",
+    "network": "ml.models.network:Network",
     "score-table": "ml.tables.scorer:TableScorer",
 }
 

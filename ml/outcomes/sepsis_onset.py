@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from ml.features.asof import AsOf
-from ml.hourly.grid import with_hours
-from ml.hourly.sepsis3 import sepsis3_onsets, times_of
+from ml.hourly.grid import hours_in, with_hours
+from ml.hourly.sepsis3 import sepsis3_onsets
 from ml.outcomes.outcome import Exclusion, Outcome
 from ml.outcomes.sepsis import sepsis_recorded
 from ml.records import Records
@@ -43,18 +43,21 @@ class SepsisOnset(Outcome):
         ]
 
     def candidates(self, records: Records) -> pl.DataFrame:
-        """With each stay's `hours`, and its `onset` in hours from admission."""
+        """With each stay's `hours`, and in hours from admission its `onset` and when it met `sepsis3`."""
         recorded = (
-            pl.concat(times_of(some, "sepsis") for some in (records, records.coded)).group_by("stay_id").min()
+            pl.concat(_times_of(some, "sepsis") for some in (records, records.coded))
+            .group_by("stay_id")
+            .min()
         )
         stays = with_hours(records)
         for onsets in (recorded, sepsis3_onsets(records)):
             stays = stays.join(onsets, on="stay_id", how="left", maintain_order="left")
-        onset = (pl.coalesce("time", "onset_at") - pl.col("admitted_at")).dt.total_seconds() / 3600
+        onset = hours_in(pl.coalesce("time", "onset_at"))
         return stays.with_columns(
             moment="admitted_at",
             reached=pl.col("hours") > 0,
             onset=pl.when(onset <= pl.col("hours") + self.hours).then(onset),
+            sepsis3=hours_in(pl.col("onset_at")),
             is_recorded=pl.col("time").is_not_null(),
             is_stated=_has(records, "sepsis"),
             has_culture=_has(records, "culture_taken"),
@@ -71,6 +74,12 @@ class SepsisOnset(Outcome):
             f"{recorded:,} onsets were recorded, and {septic.height - recorded:,} were worked out by "
             "Sepsis-3 from cultures, antibiotics and SOFA."
         ]
+
+
+def _times_of(records: Records, name: str) -> pl.DataFrame:
+    """`stay_id, time` of each 1 recorded for this variable."""
+    rows = records.measurements.filter(pl.col("variable") == name, pl.col("value") == 1)
+    return rows.select(pl.col("stay_id").cast(pl.String), "time")
 
 
 def _has(records: Records, name: str) -> pl.Series:

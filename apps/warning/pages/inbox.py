@@ -19,7 +19,7 @@ _OPEN_A_PAGE, _OTHERS_A_PAGE = 20, 10
 _BULKY = [f"sepsis_watch__{name}" for name in ("risks", "in_episode", "first_risks", "changes")]
 _TELLS_IF_WATCHED = (
     *("admitted_at", "discharged_at", "discharged_to", "unscored_since"),
-    *(f"sepsis_watch__{name}" for name in ("hours", "risk", "is_septic")),
+    *(f"sepsis_watch__{name}" for name in ("hours", "risk", "reason", "is_septic")),
 )
 
 
@@ -53,7 +53,9 @@ class Inbox:
 
 def _is_unwatched(stay: Stay) -> bool:
     watch = getattr(stay, "sepsis_watch", None)
-    return not watch or watch.is_out_of_date or (watch.risk is None and not watch.is_septic)
+    if not watch or watch.is_out_of_date:
+        return True
+    return watch.risk is None and not watch.is_septic and not watch.alerts_only_on_shock
 
 
 def _load(whole: QuerySet[Any], *pages: Page[Any]) -> list[Any]:

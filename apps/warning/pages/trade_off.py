@@ -40,8 +40,10 @@ class TradeOffPage:
         found = self.own.result if self.own else version.card["details"]
         self.points, self.comparators = found["curve"], found["comparators"]
         self.threshold = threshold_for(unit, version, version.card)
-        rising = [point | {"threshold": -point["threshold"]} for point in self.points]
-        self.in_use = point_within(rising, {"threshold": -self.threshold}) | {"threshold": self.threshold}
+        self.in_use = found.get("in_use", {})
+        if self.in_use.get("threshold") != self.threshold:
+            rising = [point | {"threshold": -point["threshold"]} for point in self.points]
+            self.in_use = point_within(rising, {"threshold": -self.threshold}) | {"threshold": self.threshold}
 
     @property
     def row_groups(self) -> list[list[Row]]:

@@ -78,6 +78,13 @@ def test_a_silent_feed_or_a_stopped_worker_never_looks_calm(bed, set_clock, clie
         set_clock(timezone.now() + timedelta(hours=2))
 
 
+def test_a_patient_who_meets_sepsis_3_is_shown_so_and_not_as_a_silent_feed(bed, client_for, physician):
+    stay = bed.chart((NORMAL | {"culture_taken": 1, "antibiotics": 1, "platelets": 90}, 1), (NORMAL, 2)).stay
+    client = client_for(physician)
+    showing = {url for url in pages_showing(stay) if "Meets Sepsis-3" in client.get(url).text}
+    assert showing == {*pages_showing(stay)} - {reverse("warning:inbox")}
+
+
 def test_a_unit_measures_its_own_trade_off_and_sets_a_budget(bed, past, unit, client_for, physician):
     before = bed.chart((NORMAL, 3)).threshold
     client, url = client_for(physician), reverse("warning:budget", args=[unit.uuid])

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from django.db import IntegrityError
 from django.utils import timezone
@@ -6,9 +7,18 @@ from apps.bedside.models import Snapshot
 from apps.warning.answers import alert_answer
 from apps.warning.models import Alert
 from ml.errors import InputError
-from tests.support.hourly import NORMAL, SHOCKED
+from ml.hourly.alerting import Alerting
+from ml.hourly.episodes import raised
+from ml.hourly.grid import Grid, with_hours
+from ml.hourly.signals import MEASURED
+from tests.support.charts import records, stay
+from tests.support.hourly import NORMAL, SHOCKED, course
 
 FEVER = NORMAL | {"temperature": 38.8, "heart_rate": 112, "respiratory_rate": 26}
+# Just the picture of shock, at much the same risk as the hours around it.
+ILL = FEVER | {"systolic_bp": 92, "fio2": 0.5, "wbc": 18}
+JUST_SHOCKED = ILL | {"systolic_bp": 90}
+INFECTED = {"culture_taken": 1, "antibiotics": 1}
 
 
 def endings():
@@ -104,3 +114,57 @@ def test_leaving_ends_an_alert(bed):
     bed.chart((SHOCKED, 3))
     assert bed.deliver(discharged_at=timezone.now(), discharged_to="ward").alert is None
     assert endings() == ["left"]
+
+
+def test_shock_raises_an_answered_alert_again_though_the_risk_hardly_moves(bed):
+    before = bed.chart((ILL, 14))
+    alert_answer(alert=before.alert, answer="dismissed", reason="other_cause", actor="test")
+    watch = bed.chart((JUST_SHOCKED, 1))
+    assert watch.risk < 1.2 * before.risk
+    assert (watch.alert.state, watch.alert.is_worsening) == ("open", True)
+
+
+def test_shock_that_was_shown_before_the_answer_raises_nothing(bed):
+    alert = bed.chart((ILL, 14)).alert
+    bed.chart((JUST_SHOCKED, 1))
+    alert_answer(alert=alert, answer="acknowledged", actor="test")
+    assert bed.chart((JUST_SHOCKED, 1)).alert == alert
+
+
+def test_the_trade_off_counts_the_very_alerts_that_the_bedside_raises(bed):
+    stretches = [(FEVER, 2), (SHOCKED | {"temperature": 38.2}, 3), (JUST_SHOCKED, 2)]
+    for values in (values for values, hours in stretches for _ in range(hours)):
+        if (watch := bed.chart((values, 1))).alert and not watch.alert.answer:
+            alert_answer(alert=watch.alert, answer="acknowledged", actor="test")
+
+    known = records([stay()], course(*stretches))
+    alerting = Alerting(Grid.of(known, with_hours(known), MEASURED), np.array(watch.risks))
+    on = alerting.on(watch.threshold)
+    counted = [raised(alerting.grid.timeline, on), alerting.raised_again(on)]
+    alerts = Alert.objects.order_by("hour")
+    assert [(np.flatnonzero(hours) + 1).tolist() for hours in counted] == [
+        [alert.hour for alert in alerts if alert.is_worsening == again] for again in (False, True)
+    ]
+    assert counted[1].sum() > alerting.shock_begins.sum() > 0
+
+
+def test_a_patient_who_meets_sepsis_3_alerts_only_on_shock(bed):
+    watch = bed.chart((NORMAL | INFECTED | {"platelets": 90}, 1), (NORMAL, 1), (ILL, 14))
+    assert (watch.reason, watch.risk, watch.alert) == ("Meets Sepsis-3", None, None)
+    assert watch.risks[-1] > watch.threshold
+    assert bed.chart((JUST_SHOCKED, 1)).alert.changes["drivers"][0]["variable"] == "shock"
+    assert bed.chart(({}, 5)).reason == "No recent data"
+
+
+def test_the_deterioration_that_completes_sepsis_3_still_alerts(bed):
+    assert bed.chart((NORMAL | INFECTED, 1), (NORMAL, 7)).alert is None
+    alert = bed.chart((SHOCKED | {"temperature": 38.2, "platelets": 90}, 1)).alert
+    watch = bed.chart((ILL, 1))
+    assert (watch.sepsis3, watch.reason, watch.alert.state) == (9, "Meets Sepsis-3", "open")
+    assert watch.alert == alert
+
+
+def test_recording_no_sepsis_overrules_sepsis_3(bed):
+    bed.chart((NORMAL | INFECTED | {"platelets": 90}, 1), (ILL, 14))
+    watch = bed.chart((ILL | {"sepsis": 0}, 1))
+    assert (watch.reason, watch.alert.state) == ("", "open")

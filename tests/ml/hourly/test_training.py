@@ -62,12 +62,13 @@ def test_risks_do_not_depend_on_the_labels(best, patients):
 
 def test_a_unit_without_labels_still_sees_how_many_alerts_it_would_get(best):
     stays, readings = cohort_rows(24, seed=2)
-    found = trade_off(best, [records(stays, [row for row in readings if row["variable"] != "sepsis"])])
+    found = trade_off(best, [records(stays, [row for row in readings if row["variable"] != "sepsis"])], 1.5)
+    assert (found["in_use"]["threshold"], found["in_use"]["episodes"]) == (1.5, 0)
     points = pl.DataFrame(found["curve"])
     assert points["episodes"].max() > 20
     assert not points["caught"].count() + points["ppv"].count()
     with pytest.raises(InputError, match="needs at least 20"):
-        trade_off(best, [cohort(5, seed=3)])
+        trade_off(best, [cohort(5, seed=3)], 0.1)
 
 
 def test_a_method_of_the_other_kind_of_outcome_is_refused(patients):

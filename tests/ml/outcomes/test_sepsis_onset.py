@@ -1,6 +1,7 @@
 import polars as pl
 import pytest
 
+from ml.hourly.sepsis3 import sepsis3_so_far
 from ml.outcomes.registry import find_outcome
 from ml.outcomes.sepsis_onset import UNLABELLED
 from ml.sources.reading import read_records
@@ -42,6 +43,22 @@ def test_no_record_means_no_sepsis_only_where_onsets_are_recorded():
 def test_sepsis_3_at_the_edges_of_its_windows(culture, antibiotics, low_platelets, onset):
     chart = [reading("culture_taken", 1, culture), reading("antibiotics", 1, antibiotics)]
     assert judged([*chart, reading("platelets", 60, low_platelets)]) == (int(bool(onset)), onset, None)
+
+
+@pytest.mark.parametrize(
+    ("antibiotics_known", "low_platelets", "known_from", "onset"),
+    [(12, 5, 12, 10), (20, 5, 20, 10), (12, 15.5, 16, 16)],
+)
+def test_the_bedside_finds_the_labels_onset_but_only_once_it_is_known(
+    antibiotics_known, low_platelets, known_from, onset
+):
+    chart = [reading("culture_taken", 1, 10), reading("platelets", 60, low_platelets)]
+    chart += [reading("antibiotics", 1, 12, available_at=at(antibiotics_known))]
+    known = records([stay()], chart)
+    assert judged(chart)[1] == onset
+    for hour, onsets in ((known_from - 0.1, []), (known_from, [at(onset)])):
+        moments = known.stays.select("stay_id", moment=at(hour))
+        assert sepsis3_so_far(known, moments)["onset_at"].to_list() == onsets
 
 
 def test_sepsis_3_mostly_agrees_with_mimic_code(open_data):
