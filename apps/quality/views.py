@@ -4,6 +4,7 @@ from functools import wraps
 from typing import Any
 from uuid import UUID
 
+from django.core.paginator import Paginator
 from django.db.models import F
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -30,7 +31,7 @@ from ml.units.months import month_of
 from ml.units.selection import Selection
 
 READERS = (Role.ADMINISTRATOR, Role.PHYSICIAN)
-MOST_LISTED = 500
+STAYS_A_PAGE = 40
 
 
 @dataclass(frozen=True)
@@ -137,11 +138,14 @@ def review(visit: Visit, unit: UUID) -> HttpResponse:
         .select_related("stay__admission__patient")
         .order_by("-stay__admitted_at", F("expected").asc(), "pk")
     )
-    deaths, unknown = (list(rows.filter(expected__isnull=blank)[:MOST_LISTED]) for blank in (False, True))
+    deaths, unknown = (
+        Paginator(rows.filter(expected__isnull=blank), STAYS_A_PAGE).get_page(visit.request.GET.get(name))
+        for name, blank in (("deaths", False), ("unknown", True))
+    )
     place = visit.place(unit)
     audit.record(actor=user, action="review.opened", subjects=[unit])
-    audit.record(actor=user, action="stay.reviewed", subjects=[row.stay.uuid for row in deaths + unknown])
-    limits = {"below": f"{UNEXPECTED_BELOW:.0%}", "most": MOST_LISTED}
+    audit.record(actor=user, action="stay.reviewed", subjects=[row.stay.uuid for row in (*deaths, *unknown)])
+    limits = {"below": f"{UNEXPECTED_BELOW:.0%}"}
     return visit.render("review", {"place": place, "deaths": deaths, "unknown": unknown, **limits})
 
 

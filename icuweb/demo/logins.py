@@ -33,7 +33,12 @@ def logins_ensure(*, actor: audit.Actor, units: Sequence[Unit]) -> list[Login]:
                 services.user_set_password(actor=actor, user=user, password=password)
             else:
                 user = services.user_create(
-                    actor=actor, username=username, role=role, units=units, password=password
+                    actor=actor,
+                    username=username,
+                    role=role,
+                    units=units,
+                    password=password,
+                    manages_site=role == Role.ADMINISTRATOR,
                 )
             # Comparing hashes shows whether it has been changed, without the half second of a check.
             saved[username] = {"password": password, "hash": user.password}

@@ -15,7 +15,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
             ],
-            "builtins": ["apps.accounts.templatetags.components"],
+            "builtins": ["apps.accounts.templatetags.components", "icuweb.jinja"],
         },
     }
 ]

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
-from django.conf import settings
 from django.utils import timezone
 
 from apps.patients.models import Stay
@@ -115,5 +114,5 @@ def _thinned(series: Series) -> Series:
 
 
 def _local_times(end: datetime, seconds: np.ndarray) -> list[str]:
-    instants = pl.Series(((end.timestamp() + seconds) * 1000).astype(np.int64)).cast(pl.Datetime("ms", "UTC"))
-    return instants.dt.convert_time_zone(settings.TIME_ZONE).dt.strftime("%Y-%m-%d %H:%M:%S").to_list()
+    zone, instants = timezone.get_current_timezone(), (end.timestamp() + seconds).tolist()
+    return [datetime.fromtimestamp(instant, zone).isoformat(" ", "seconds")[:19] for instant in instants]

@@ -22,6 +22,7 @@ from ml.discharge.checklist import Checklist
 from ml.errors import InputError
 
 _PLACE = "round.page"
+_NAMED = ("stay__admission__patient", "unit")
 
 
 @allow(Role.PHYSICIAN)
@@ -61,7 +62,7 @@ def review(request: SignedInRequest, uuid: UUID) -> HttpResponse:
 
 @allow(Role.PHYSICIAN)
 def decision(request: SignedInRequest, uuid: UUID) -> HttpResponse:
-    found = get_object_or_404(_decisions(request), uuid=uuid)
+    found = get_object_or_404(_decisions(request).select_related(*_NAMED), uuid=uuid)
     record_viewing(request, "decision.viewed", [found.stay])
     later = found.stay.decisions.filter(pk__gt=found.pk).defer("shown").order_by("pk").last()
     context = {"decision": found, "stay": found.stay, "sheet": found.shown, "later": later}
@@ -72,10 +73,13 @@ def decision(request: SignedInRequest, uuid: UUID) -> HttpResponse:
 def decisions(request: SignedInRequest) -> HttpResponse:
     choice = UnitChoice.remembered(request)
     units = [choice.unit] if choice.unit else choice.units
-    page = NewestFirst(request, _decisions(request).filter(unit__in=units).in_brief(), size=30)
-    followed = sequels({one.stay_id for one in page}, timezone.now())
-    record_viewing(request, "stay.listed", [one.stay for one in page])
-    rows = [(one, followed[one.stay_id]) for one in page]
+    # Keys first, or the database would unpack what was shown for every decision that it sorts.
+    page = NewestFirst(request, _decisions(request).filter(unit__in=units).only("pk"), size=30)
+    made = Decision.objects.filter(pk__in=[one.pk for one in page]).select_related(*_NAMED)
+    made = made.in_brief().order_by("-pk")
+    followed = sequels({one.stay_id for one in made}, timezone.now())
+    record_viewing(request, "stay.listed", [one.stay for one in made])
+    rows = [(one, followed[one.stay_id]) for one in made]
     context = {"choice": choice, "page": page, "rows": rows, "tally": tally_of(units)}
     return render(request, "discharge/decisions.html", context)
 
@@ -94,8 +98,7 @@ def checklist(request: SignedInRequest, uuid: UUID) -> HttpResponse:
 
 
 def _decisions(request: SignedInRequest) -> DecisionQuerySet:
-    visible = Decision.objects.filter(stay__in=Stay.objects.visible_to(request.user))
-    return visible.select_related("stay__admission__patient", "unit")
+    return Decision.objects.filter(stay__in=Stay.objects.visible_to(request.user))
 
 
 def _after(request: SignedInRequest, made: Decision) -> HttpResponse:

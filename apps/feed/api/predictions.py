@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
+import orjson
 from django.db.models import Prefetch, QuerySet
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.exceptions import NotFound
+from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -40,6 +42,14 @@ class ExplanationSerializer(serializers.Serializer[Any]):
     drivers = DriverSerializer(many=True)
 
 
+@extend_schema_field(ExplanationSerializer(allow_null=True))
+class StoredExplanation(serializers.JSONField):
+    """Passed on as it is stored, since a page of stays has tens of thousands of drivers."""
+
+    def to_representation(self, value: dict[str, Any]) -> dict[str, Any] | None:
+        return value or None
+
+
 class PredictionSerializer(serializers.Serializer[Prediction]):
     outcome = serializers.CharField(source="model.outcome")
     model = serializers.CharField()
@@ -49,14 +59,10 @@ class PredictionSerializer(serializers.Serializer[Prediction]):
     computed_at = serializers.DateTimeField()
     risk = serializers.FloatField(allow_null=True, help_text="From 0 to 1, or null when unknown.")
     reason = serializers.SerializerMethodField(help_text="Why the risk is unknown.")
-    explanation = serializers.SerializerMethodField()
+    explanation = StoredExplanation(allow_null=True)
 
     def get_reason(self, prediction: Prediction) -> str | None:
         return prediction.reason or None
-
-    @extend_schema_field(ExplanationSerializer(allow_null=True))
-    def get_explanation(self, prediction: Prediction) -> dict[str, Any] | None:
-        return prediction.explanation or None
 
 
 class DischargeRiskSerializer(serializers.Serializer[Any]):
@@ -70,7 +76,7 @@ class DischargeRiskSerializer(serializers.Serializer[Any]):
     low = serializers.FloatField(allow_null=True, help_text="With `high`, the risk's 95% interval.")
     high = serializers.FloatField(allow_null=True)
     reason = serializers.CharField(allow_null=True, help_text="Why there is none, such as “Not a candidate”.")
-    explanation = ExplanationSerializer(allow_null=True)
+    explanation = StoredExplanation(allow_null=True)
 
 
 class ScoredStaySerializer(serializers.Serializer[Stay]):
@@ -109,8 +115,16 @@ class PageQuerySerializer(serializers.Serializer[Any]):
     after = serializers.UUIDField(required=False)
 
 
+class LargeJSON(JSONRenderer):
+    """A page of stays is some megabytes, over which the standard encoder would hold up other requests."""
+
+    def render(self, data: Any, *_: Any, **__: Any) -> bytes:
+        return orjson.dumps(data)
+
+
 class PredictionsView(FeedView):
     scope = Scope.READ
+    renderer_classes = [LargeJSON]
 
     def read(self, stays: QuerySet[Stay]) -> Sequence[Stay]:
         current = Prediction.objects.filter(is_current=True).prefetch_related("model__dataset")

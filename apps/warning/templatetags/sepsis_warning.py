@@ -5,12 +5,11 @@ from django import template
 from apps.patients.models import Stay
 from apps.warning.answers import SNOOZE_HOURS
 from apps.warning.models import Alert, Watch
-from apps.warning.pages.curve import risk_chart, sparkline
+from apps.warning.pages.curve import risk_chart
 from ml.hourly.text import performance_rows
 
 register = template.Library()
 register.filter(performance_rows)
-register.filter("risk_sparkline", sparkline)
 register.filter(Watch.end_of)
 
 

@@ -101,7 +101,7 @@ def test_on_the_ward_other_units_are_anonymous_and_only_its_physicians_see_patie
     }
     assert [row.stay.source_id for row in listed["unknown"]] == ["history-1"]
     audited = AuditEvent.objects.filter(action="stay.reviewed").values_list("subject", flat=True)
-    assert set(audited) == {str(row.stay.uuid) for row in listed["deaths"] + listed["unknown"]}
+    assert set(audited) == {str(row.stay.uuid) for row in (*listed["deaths"], *listed["unknown"])}
 
 
 def test_figures_follow_the_dataset_and_failures_show(past, analyse, administrator_client, monkeypatch):
