@@ -24,7 +24,7 @@ def count_wrong_code(request: HttpRequest, user: User) -> None:
 def locked_usernames() -> set[str]:
     recent = AccessAttempt.objects.filter(attempt_time__gte=get_cool_off_threshold())
     totals = recent.values("username").annotate(failures=Sum("failures_since_start"))
-    return set(totals.filter(failures__gte=settings.AXES_FAILURE_LIMIT).values_list("username", flat=True))
+    return {str(row["username"]) for row in totals.filter(failures__gte=settings.AXES_FAILURE_LIMIT)}
 
 
 def forget_old_attempts() -> None:

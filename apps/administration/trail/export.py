@@ -29,8 +29,8 @@ def check_size(events: QuerySet[AuditEvent]) -> None:
 def as_csv(events: QuerySet[AuditEvent]) -> Iterator[bytes]:
     # Without the mark, Excel would not take the text for UTF-8.
     yield codecs.BOM_UTF8 + _COLUMNS.to_frame().write_csv().encode()
-    columns, left = [*_COLUMNS.names()[:-1], Cast("detail", TextField())], events
-    while rows := list(left.values_list(*columns)[:_ROWS_AT_ONCE]):
+    left = events
+    while rows := list(left.values_list(*_COLUMNS.names()[:-1], Cast("detail", TextField()))[:_ROWS_AT_ONCE]):
         table = pl.DataFrame(rows, _COLUMNS, orient="row")
         table = table.with_columns(pl.col("at").dt.convert_time_zone(settings.TIME_ZONE))
         yield inert(table).write_csv(include_header=False).encode()

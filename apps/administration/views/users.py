@@ -61,7 +61,7 @@ def detail(request: SignedInRequest, uuid: UUID) -> HttpResponse:
     # An unticked form posts nothing but its token.
     data = request.POST if request.method == "POST" else None
     form = kind(data, administrator=actor, initial=present | {"units": user.units.all()})
-    if submitted(form, lambda: save(actor=actor, user=user, **form.cleaned_data)):  # type: ignore[operator]
+    if submitted(form, lambda: save(actor=actor, user=user, **form.cleaned_data)):
         messages.success(request, f"The access of {user.username} is saved.")
         return redirect("administration:users")
     context = {

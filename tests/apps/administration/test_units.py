@@ -1,7 +1,9 @@
 from django.urls import reverse
 
 from apps.accounts.models import Hospital, Unit
+from apps.feed.tokens import token_create
 from apps.patients.models import Stay
+from tests.apps.feed.support import Api
 from tests.support.charts import stay
 
 UNITS = "/access/units/"
@@ -35,6 +37,14 @@ def test_patients_stay_on_the_board_whichever_name_their_data_uses(send, unit, s
     )
     assert list(Unit.objects.values_list("hospital__name", "name")) == [("St Luke", "North")]
     assert Stay.objects.filter(unit=unit).count() == 3
+
+
+def test_the_feed_may_go_on_using_an_old_name(unit, other_unit, site_client):
+    api = Api(
+        *token_create(actor="test", name="Monitors", scopes=["write"], units=[unit, other_unit], days=1)
+    )
+    rename(site_client, unit, "North")
+    assert api.admit("S1", unit="Medical ICU").unit == api.admit("S2", unit="North").unit == unit
 
 
 def test_a_name_never_passes_to_another_unit(site_client, unit, other_unit):
