@@ -27,6 +27,7 @@ _REFUSALS = {
     404: "No such stay in the token's units.",
     409: "The Idempotency-Key was used for a different request.",
     413: "The request is over the limits.",
+    415: "The body is not JSON; set its Content-Type.",
     429: "Too many requests; `Retry-After` says how long to wait.",
 }
 _IDEMPOTENCY_KEY = OpenApiParameter(
@@ -53,7 +54,7 @@ def writes(operation: str, request: Any, response: Any, *statuses: int, **detail
         summary=operation.replace("_", " ").capitalize().replace("fhir", "FHIR"),
         request=request,
         parameters=[_IDEMPOTENCY_KEY],
-        responses={200: response, **refusals(400, 403, 409, 413, *statuses)},
+        responses={200: response, **refusals(400, 403, 409, 413, 415, *statuses)},
         **details,
     )
 
