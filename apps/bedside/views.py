@@ -29,12 +29,15 @@ def board(request: SignedInRequest) -> HttpResponse:
 def patient(request: SignedInRequest, uuid: UUID) -> HttpResponse:
     stay = open_stay(request, uuid)
     snapshot, panels = getattr(stay, "snapshot", None), risk_panels(stay)
+    panel = panel_to_open(panels, request.GET.get("risk"))
     context = {
         "stay": stay,
         "snapshot": snapshot,
         "readings": Readings(stay),
         "panels": panels,
-        "panel": panel_to_open(panels, request.GET.get("risk")),
+        "panel": panel,
+        # On the first day there is nothing to explain yet, and the latest values matter more.
+        "is_panel_open": panel and ("risk" in request.GET or not panel.prediction.is_awaited),
     }
     return render(
         request, "bedside/patient/live.html" if request.htmx else "bedside/patient/page.html", context

@@ -20,7 +20,10 @@ def findings_update(*, kind: Finding.Kind, found: Mapping[str, str]) -> None:
     for subject, text in found.items():
         if not still_open.filter(subject=subject).update(text=text):
             Finding.objects.create(ward=settings.WARD, kind=kind, subject=subject, text=text)
-            logger.warning("%s: %s", kind.label, text)
+            # A demo's patients are unlike any model's, which is no reason to fill its terminal.
+            logger.log(
+                logging.WARNING if settings.WARD == "live" else logging.INFO, "%s: %s", kind.label, text
+            )
     if kind not in Finding.CLOSED_BY_HAND:
         still_open.exclude(subject__in=list(found)).update(closed_at=timezone.now())
 

@@ -76,7 +76,7 @@ COLUMNS = (
     Column("patient", "Patient", _name, is_number=False, highest_first=False),
     Column("day", "Day", lambda: Now() - F("admitted_at")),
     Column("support", "Support", _kinds_of_support, is_number=False),
-    Column("sepsis", "Sepsis in 6 h", lambda: F("sepsis_watch__risk")),
+    Column("sepsis", "Sepsis in 6\N{NO-BREAK SPACE}h", lambda: F("sepsis_watch__risk")),
     Column(
         "hospital",
         "Hospital death",

@@ -60,6 +60,8 @@ def course_charts(stay: Stay, *, whole_stay: bool) -> dict[str, list[Chart]]:
             "hoverformat": "%-d %b, %H:%M",
         }
         layout["yaxis"] = {"nticks": 5}
+        if entry.holds:
+            layout["yaxis"]["rangemode"] = "tozero"
         if entry.normal and entry.normal[0] < entry.normal[1]:
             band = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "layer": "below", "line": {"width": 0}}
             layout["shapes"] = [
@@ -85,11 +87,14 @@ def _trace(name: str, series: Series, end: datetime, *, is_main: bool) -> dict[s
     line = (
         {"color": "var(--series-1)", "width": 1.5} if is_main else {"color": "var(--line-strong)", "width": 1}
     )
+    seconds, values = series.seconds, series.value
+    if entry.holds:  # A setting stays in force until now.
+        seconds, values = np.append(seconds, 0), np.append(values, values[-1])
     return {
         "name": entry.label,
-        "x": _local_times(end, series.seconds),
-        "y": series.value.round(entry.decimals).tolist(),
-        "mode": "lines+markers" if len(series) <= 30 else "lines",
+        "x": _local_times(end, seconds),
+        "y": values.round(entry.decimals).tolist(),
+        "mode": "lines+markers" if len(series) <= 30 and not entry.holds else "lines",
         "line": line | {"shape": "hv" if entry.holds else "linear"},
     }
 

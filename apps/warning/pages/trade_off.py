@@ -13,7 +13,7 @@ from apps.warning.budgets import measured, threshold_for
 from ml.hourly.text import HEADINGS, cells
 from ml.hourly.tradeoff import Figures, point_within
 
-_LABEL_SIDES = {"sirs": "top center", "qsofa": "bottom center", "news2": "bottom center"}
+_SYMBOLS = {"sirs": "square-open", "qsofa": "diamond-open", "news2": "triangle-up-open"}
 _BUDGETS = (2, 5, 10, 15, 20, 30, 40, 50, 60, 80)
 
 
@@ -66,22 +66,22 @@ class TradeOffPage:
             places = {"x": [p["episodes"] for p in points], "y": [p["caught"] for p in points]}
             return {"name": name, "cliponaxis": False, **places, **style}
 
-        def mark(name: str, point: Figures, colour: str, side: str) -> dict[str, Any]:
-            marker = {"size": 10, "color": colour}
-            return trace(name, [point], mode="markers+text", text=[name], textposition=side, marker=marker)
+        def mark(name: str, point: Figures, colour: str, symbol: str) -> dict[str, Any]:
+            return trace(
+                name, [point], mode="markers", marker={"size": 11, "color": colour, "symbol": symbol}
+            )
 
         return {
             "data": [
                 trace("Model", self.points, mode="lines"),
-                mark("In use", self.in_use, "var(--series-1)", "top left"),
+                mark("In use", self.in_use, "var(--series-1)", "circle"),
                 *(
-                    mark(rival["label"], rival, "var(--ink-soft)", _LABEL_SIDES[rival["key"]])
+                    mark(rival["label"], rival, "var(--ink)", _SYMBOLS[rival["key"]])
                     for rival in self.comparators
                 ),
             ],
             "layout": {
                 "height": 320,
-                "showlegend": False,
                 "xaxis": {
                     "title": {"text": "Alerts per 100 patient-days"},
                     "rangemode": "tozero",
