@@ -6,7 +6,7 @@ from typing import Any
 from django.conf import settings
 
 from apps.registry.models import ModelVersion
-from apps.registry.report.figure import GUIDE, Figure, Plot, axis, column, error_bars, plot
+from apps.registry.report.figure import GUIDE, MODEL_COLOUR, Figure, Plot, axis, column, error_bars, plot
 
 _DAYS_SHOWN = 180
 _MARGIN = timedelta(days=3)
@@ -36,6 +36,7 @@ def _by_day(days: dict[date, dict[str, Any]], figure: str, title: str, guide: fl
     known = [{"day": str(day), **found[figure]} for day, found in days.items() if found[figure]["low"]]
     x, y, lows, highs = (column(known, name) for name in ("day", "value", "low", "high"))
     points = {"x": x, "y": y, "error_y": error_bars(y, lows, highs), "mode": "lines+markers", "name": title}
+    points["line"] = {"color": MODEL_COLOUR}
     span = [str(min(days) - _MARGIN), str(max(days) + _MARGIN)]
     dates = {"type": "date", "tickformat": "%-d %b", "nticks": 5, "range": span}
     return plot([{"x": span, "y": [guide] * 2, **GUIDE}, points], dates, axis(title), 260, showlegend=False)

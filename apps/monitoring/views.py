@@ -26,7 +26,8 @@ def overview(request: SignedInRequest) -> HttpResponse:
     latest = {checkup.version_id: checkup for checkup in Checkup.objects.latest_of(versions)}
     closed = Finding.objects.filter(ward=settings.WARD).exclude(closed_at=None).order_by("-closed_at")
     context = {
-        "findings": Finding.objects.open(),
+        # Drift is common and seldom urgent, so it must not bury the rest.
+        "findings": sorted(Finding.objects.open(), key=lambda finding: finding.kind == Finding.Kind.DRIFT),
         "closed": closed[:_CLOSED_SHOWN],
         "models": [(version, latest.get(version.pk)) for version in versions],
         "loads": alert_loads(request.user.units.all()),

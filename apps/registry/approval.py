@@ -72,7 +72,8 @@ def _check(comparison: Comparison, way: str, version: ModelVersion, unit: Unit |
     check_fit_for_ward(version)
     if comparison.dataset.is_synthetic and settings.WARD != Dataset.Kind.SYNTHETIC:
         raise InputError("A comparison on synthetic patients says nothing about real ones.")
-    if barriers := comparison.ways[way]["barriers"] or _barriers_elsewhere(comparison, version):
+    barriers = comparison.ways[way]["barriers"] or _barriers_elsewhere(comparison, version)
+    if barriers := barriers or _barriers_in_shadow(comparison, version):
         raise InputError(f"{version} cannot be used on the ward. {' '.join(barriers)}")
     if ModelVersion.objects.seen_in(unit).like(version).first() != comparison.current:
         raise InputError("The model in use there is not the one in this comparison; compare again.")
@@ -91,6 +92,16 @@ def _barriers_elsewhere(comparison: Comparison, version: ModelVersion) -> list[s
             if way["barriers"] and other.version_of(key) == version:
                 return [f"On “{other.dataset}”:", *way["barriers"]]
     return []
+
+
+def _barriers_in_shadow(comparison: Comparison, version: ModelVersion) -> list[str]:
+    """No comparison on past patients clears a model that has failed on the ward's own."""
+    checkups = version.checkups.filter(ward=settings.WARD).order_by("-day")
+    found = checkups.values_list("result__head_to_head", flat=True).first() or {}
+    if found.get("current") != str(comparison.current):
+        return []
+    said = [text for way in found.get("ways", ()) if way["key"] == "candidate" for text in way["barriers"]]
+    return ["In shadow:", *said] if said else []
 
 
 def _store_recalibrated(comparison: Comparison, actor: audit.Actor) -> ModelVersion:

@@ -43,10 +43,11 @@ def _entrant(version: ModelVersion) -> Entrant:
 def _files(recalibration: Recalibration, original: ModelVersion, result: dict[str, Any]) -> dict[str, bytes]:
     figures = next(way["figures"] for way in result["ways"] if way["key"] == RECALIBRATED)
     performance = {name: figures[name]["value"] for name in ("auroc", "brier", "calibration_slope")}
+    auprc = result["transfer"] and result["transfer"]["here"]["auprc"]
     recalibration.model.card.update(
         source=original.learned_from,
         lineage=[*original.card.get("lineage", ()), original.digest],
-        performance=performance | {"stays": result["stays"], "events": result["events"], "auprc": None},
+        performance=performance | {"stays": result["stays"], "events": result["events"], "auprc": auprc},
         too_small=result["too_small"],
     )
     return {

@@ -8,7 +8,7 @@ from apps.patients.models import Dataset, Stay
 from apps.registry.services import check_model_name
 from ml.errors import InputError
 from ml.learners.method import SPLITS
-from ml.learners.registry import ALL_METHODS
+from ml.learners.registry import ALL_METHODS, HOURLY_METHODS, METHODS
 from ml.outcomes.registry import OUTCOMES
 
 
@@ -53,6 +53,12 @@ class TrainingForm(forms.Form):
         validators=[_valid_name],
         help_text="Left blank, it is named after the outcome. A name used before adds a version.",
     )
+
+    def clean_method(self) -> str:
+        method, outcome = self.cleaned_data["method"], OUTCOMES.get(self.cleaned_data.get("outcome", ""))
+        if outcome and method not in (HOURLY_METHODS if outcome.is_hourly else METHODS):
+            raise forms.ValidationError(f"This method cannot predict “{outcome.label}”; choose another.")
+        return method
 
     def clean_split(self) -> str:
         return self.cleaned_data["split"] or "patient"

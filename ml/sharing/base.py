@@ -8,7 +8,8 @@ MOST_FEATURES = 5000
 Number = Annotated[float, Field(ge=-3e38, le=3e38)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=0, le=10**9)]
-Text = Annotated[str, Field(max_length=1000, pattern=r"^[^\x00-\x1f]*$")]
+# A spreadsheet's headings, which name a site's own columns, can hold tabs and line breaks.
+Text = Annotated[str, Field(max_length=1000, pattern=r"^([^\x00-\x1f]|[\t\n\r])*$")]
 
 
 class Part(BaseModel):

@@ -45,6 +45,7 @@ def model(request: SignedInRequest, uuid: UUID) -> HttpResponse:
     version, report = context["version"], context["report"]
     context |= {
         "figures": figures(report) if report else {},
+        "is_comparing": any(comparison.is_unfinished for comparison in context["comparisons"]),
         "may_approve": _may_change(request, version),
         "may_train": request.user.role == Role.DATA_STAFF,
         "form": ComparisonForm(initial={"dataset": version.dataset}),

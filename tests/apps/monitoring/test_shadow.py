@@ -11,9 +11,11 @@ from apps.monitoring.history import histories_of
 from apps.monitoring.models import Checkup
 from apps.patients.models import Delivery, Stay
 from apps.patients.reading import parts_of
+from apps.registry.approval import proposal_approve
 from apps.registry.models import ModelVersion
 from apps.registry.services import load_model, model_activate, model_shadow, model_store
 from apps.warning.models import Watch
+from ml.errors import InputError
 from ml.localising.cases import gather_cases
 from ml.localising.replay import risks_at_the_time
 from ml.models.fingerprints import fingerprints
@@ -21,6 +23,7 @@ from ml.outcomes.registry import SEPSIS_ONSET
 from tests.support.charts import ADMITTED, at, reading, records, stay
 from tests.support.hourly import FEVERISH
 from tests.support.localising import BLUNT, OUTCOME, hospital_rows, lactate_model
+from tests.support.registry import compared, in_use, local, proposed, stored
 
 
 def replayed(outcome):
@@ -77,3 +80,15 @@ def test_a_shadow_meets_the_current_model_on_live_patients_that_neither_has_seen
     gain = found["ways"][1]["difference"]["auroc"]
     assert (found["stays"], found["current"], gain["low"] > 0) == (300, "old v1", True)
     assert f"{gain['value']:+.3f}" in physician_client.get(reverse("monitoring:overview")).text
+
+
+def test_a_model_that_fails_in_shadow_cannot_be_approved(send):
+    send(*hospital_rows(400))
+    Delivery.objects.update(delivered_at=ADMITTED + timedelta(hours=2))
+    in_use()
+    shadow = stored(intercept=-1.5)
+    model_shadow(version=shadow, actor="test")
+    proposal = proposed(compared(shadow, local(8)))
+    tasks.models()
+    with pytest.raises(InputError, match="In shadow: Its risks are too high"):
+        proposal_approve(proposal=proposal, actor="test")

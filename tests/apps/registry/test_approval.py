@@ -6,18 +6,13 @@ from django.urls import reverse
 
 from apps.bedside.models import Prediction
 from apps.bedside.scoring import ward_score
-from apps.intake.services import delivery_import
-from apps.patients.models import Dataset
-from apps.registry import tasks
-from apps.registry.approval import comparison_request, proposal_approve, proposal_make
-from apps.registry.models import Comparison, ModelVersion
+from apps.registry.approval import proposal_approve
+from apps.registry.models import ModelVersion
 from apps.registry.services import (
     digest_of,
     load_model,
-    model_activate,
     model_roll_back,
     model_shadow,
-    model_store,
 )
 from apps.registry.sharing import model_export, model_import
 from ml.errors import InputError
@@ -25,36 +20,11 @@ from ml.localising.recalibration import recalibrated
 from ml.models.fingerprints import fingerprints
 from ml.models.model import RiskModel
 from ml.sharing.files import exported
-from tests.support.charts import SICK, records, source
-from tests.support.localising import BLUNT, OUTCOME, hospital_rows, lactate_model
+from tests.support.charts import SICK, records
+from tests.support.localising import BLUNT, OUTCOME, hospital_rows
+from tests.support.registry import compared, in_use, local, proposed, stored
 
 UNVALIDATED = "Not validated at this site"
-
-
-def local(count=500, name="past"):
-    dataset = Dataset.objects.create(name=name)
-    delivery_import(dataset=dataset, source=source(*hospital_rows(count, seed=1)), actor="test")
-    return dataset
-
-
-def stored(name="new", **how):
-    return model_store(name=name, file=lactate_model(**how).to_bytes(), dataset=None, actor="test")
-
-
-def in_use(**how):
-    version = stored("old", **how)
-    model_activate(version=version, actor="test")
-    return version
-
-
-def compared(version, dataset):
-    comparison = comparison_request(version=version, dataset=dataset, actor="test")
-    tasks.compare(comparison.pk)
-    return Comparison.objects.get(pk=comparison.pk)
-
-
-def proposed(comparison, way="candidate", unit=None):
-    return proposal_make(comparison=comparison, way=way, unit=unit, actor="test")
 
 
 def shown(stay):

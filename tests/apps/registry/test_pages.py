@@ -99,3 +99,8 @@ def test_from_one_button_to_the_studys_report(sign_in, worker, make_dataset, dat
         expect(chart.locator("figcaption")).not_to_be_empty()
     expect(page.locator("#groups .ytick").last).to_have_text(f"Unit: {MARKUP}")
     worker.wait()
+
+
+def test_a_method_that_does_not_fit_the_outcome_is_refused_on_the_form(make_dataset, data_staff_client):
+    form = {"dataset": make_dataset(2).uuid, "outcome": "sepsis-onset", "method": "score-table"}
+    assert "cannot predict “Sepsis onset”" in data_staff_client.post(reverse("registry:train"), form).text

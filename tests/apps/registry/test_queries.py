@@ -8,7 +8,7 @@ from apps.patients.models import Dataset
 from apps.registry.models import Comparison, Proposal
 from apps.registry.services import model_activate, model_shadow
 from apps.warning.models import Watch
-from tests.apps.registry.test_approval import compared, in_use, local, stored
+from tests.support.registry import compared, in_use, local, stored
 
 
 def test_pages_ask_no_more_as_models_units_and_proposals_grow(

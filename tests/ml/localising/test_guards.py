@@ -6,11 +6,12 @@ from ml.errors import InputError
 from ml.learners.method import Settings
 from ml.localising.drift import Profiler
 from ml.localising.preview import preview
+from ml.localising.scales import rescaled
 from ml.models.training import checked_holdout, examples_for, train
 from ml.outcomes.registry import find_outcome
 from ml.tables.building import explore, finalise
 from ml.tables.table import Table
-from tests.support.charts import records
+from tests.support.charts import at, reading, records, stay
 from tests.support.localising import OUTCOME, hospital_rows
 
 DEATH = find_outcome(OUTCOME)
@@ -76,8 +77,8 @@ def test_the_latest_patients_or_whole_hospitals_can_be_held_out():
     for split in ("time", "hospital"):
         with pytest.raises(InputError, match="split by patient"):
             checked_holdout(one_day, Settings(split=split))
-    for number, stay in enumerate(stays):
-        stay.update(admitted_at=stay["admitted_at"] - timedelta(days=number), hospital=f"H{number % 4}")
+    for number, row in enumerate(stays):
+        row.update(admitted_at=row["admitted_at"] - timedelta(days=number), hospital=f"H{number % 4}")
     examples = examples_for(DEATH, [records(stays, readings)], Settings())
     latest, away = (checked_holdout(examples, Settings(split=split)) for split in ("time", "hospital"))
     assert set(examples.stays.filter(latest)["stay_id"]) == set(map(str, range(30)))
@@ -99,3 +100,22 @@ def test_drift_is_a_shift_in_values_or_in_measuring():
     for later, drifted in ((profiled(1, 140, 0.9), set()), (profiled(1, 144, 0.5), {"sodium", "bun"})):
         assert {row["variable"] for row in later.drift_from(card) if row["has_drifted"]} == drifted
     assert Profiler().drift_from(card) is None
+
+
+@pytest.mark.parametrize(
+    ("courses", "is_rescaled"),
+    [
+        ([(1, 1, 9), (2, 2, 14), (3, 1.5, 16), (1, 1, 12)], True),
+        ([(1, 1, 1.6), (1, 1, 7), (1, 1, 3), (1, 1, 2.5)], False),
+        ([(1, 1, 1, 3, 3.2)] * 4, False),
+    ],
+    ids=["a new unit", "each worse by their own amount", "worse for hours"],
+)
+def test_a_change_of_unit_is_told_from_illness(courses, is_rescaled):
+    readings = [
+        reading("lactate", value, 24 - 2 * back, str(number))
+        for number, course in enumerate(courses)
+        for back, value in enumerate(reversed(course))
+    ]
+    unit = records([stay(str(number)) for number in range(4)], readings)
+    assert bool(rescaled(unit.measurements, at(24))) == is_rescaled
