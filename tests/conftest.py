@@ -13,6 +13,7 @@ from icuweb.runtime import set_up_django
 
 OPEN_DATA = Path(os.environ.get("ICUWEB_OPEN_DATA") or Path(__file__).resolve().parents[2] / "shared/data")
 
+pytest.register_assert_rewrite("tests.support.faults", "tests.support.outside")
 pytest_plugins = [
     "tests.support.accounts",
     "tests.support.browser",

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from celery.signals import task_prerun
+from celery.worker.consumer import Consumer
 from django.db import close_old_connections
 
 from icuweb.celery import app
@@ -51,6 +52,16 @@ def work(queues: Sequence[str], stop: threading.Event, alive_file: Path | None =
     os._exit(has_failed)
 
 
+class _Reconnecting(Consumer):
+    """If the broker goes during a task, Celery fails to acknowledge it and then never asks for another."""
+
+    def perform_pending_operations(self) -> None:
+        super().perform_pending_operations()
+        # This runs between tasks, when no message should be in hand.
+        if not self.task_consumer.channel.qos.can_consume():
+            raise self.connection_errors[0]("A finished task could not be acknowledged.")
+
+
 def _consume(queues: Sequence[str]) -> None:
     # Keep database connections between tasks, replacing those that have broken, as requests do.
     app.conf["CELERY_DB_REUSE_MAX"] = sys.maxsize
@@ -64,6 +75,7 @@ def _consume(queues: Sequence[str]) -> None:
             concurrency=1,
             # It takes no message that another worker could be starting on.
             prefetch_multiplier=1,
+            consumer_cls=_Reconnecting,
             use_eventloop=False,
             without_mingle=True,
             without_gossip=True,

@@ -97,12 +97,27 @@ class RunningSite:
     def family(self):
         return psutil.Process(self.process.pid).children(recursive=True)
 
+    def children_called(self, word):
+        children = psutil.Process(self.process.pid).children()
+        return [child for child in children if _is_alive(child) and word in child.cmdline()]
+
     def stop(self, signal):
         """Send a signal, and return once the command and everything that it started have ended."""
         family = self.family()
         self.process.send_signal(signal)
         self.process.wait()
         wait_until(lambda: not any(map(_is_alive, family)))
+
+
+def kill_with_children(pid):
+    """As when a container is killed."""
+    parent = psutil.Process(pid)
+    parent.suspend()  # Or it would replace its children.
+    family = [parent, *parent.children(recursive=True)]
+    for process in family:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    wait_until(lambda: not any(map(_is_alive, family)))
 
 
 def _is_alive(process):

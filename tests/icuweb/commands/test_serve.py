@@ -3,7 +3,6 @@ from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, build_opener
 
 from icuweb.runtime import postgres
-from tests.support.waiting import wait_until
 
 
 def fetch(url):
@@ -11,7 +10,7 @@ def fetch(url):
         return response.read().decode()
 
 
-def test_the_site_mends_itself_and_does_not_outlive_a_killed_parent(start_site, run_icuweb):
+def test_the_site_is_alone_in_its_home_and_does_not_outlive_a_killed_parent(start_site, run_icuweb):
     site = start_site("serve")
     page = fetch(site.address)
     assert "Sign in" in page
@@ -20,15 +19,6 @@ def test_the_site_mends_itself_and_does_not_outlive_a_killed_parent(start_site, 
 
     assert "already serving" in run_icuweb("serve", check=False, ICUWEB_HOME=start_site.home).stderr
     assert "in use" in run_icuweb("serve", "--port", urlsplit(site.address).port, check=False).stderr
-
-    def scoring_workers():
-        return {
-            child for child in site.family() if child.status() != "zombie" and "scoring" in child.cmdline()
-        }
-
-    [worker] = scoring_workers()
-    worker.kill()
-    wait_until(lambda: scoring_workers() - {worker})
 
     site.stop(signal.SIGKILL)
     assert not postgres.socket_folder(start_site.home).exists()
