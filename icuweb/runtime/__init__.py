@@ -55,4 +55,5 @@ def _close_broker_connections() -> None:
     from icuweb.celery import app
 
     app.outbox.drain()
-    pools.reset()
+    for pool in (*pools.producers.values(), *pools.connections.values()):
+        pool.resize(pool.limit, reset=True)  # Emptied, not closed: Celery would keep a closed pool for ever.

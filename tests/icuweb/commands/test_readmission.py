@@ -14,7 +14,7 @@ def printed(capsys, *argv):
     return capsys.readouterr().out
 
 
-def test_cohort_reports_an_episode_under_its_last_stay(tmp_path, capsys):
+def test_cohort_reports_an_episode_under_its_last_stay(transactional_db, tmp_path, capsys):
     stays = [icu("a", 0, 20, "icu"), icu("b", 20, 30), icu("c", 90, 100)]
     pl.DataFrame(stays).write_csv(tmp_path / "stays.csv")
     assert printed(capsys, "cohort", "readmission-7d", tmp_path).splitlines()[1:] == [
@@ -25,7 +25,7 @@ def test_cohort_reports_an_episode_under_its_last_stay(tmp_path, capsys):
     assert printed(capsys, "cohort", "readmission-7d", tmp_path, "--short-stays").endswith("c,1,,0\n")
 
 
-def test_leaderboard_reads_files(tmp_path, capsys):
+def test_leaderboard_reads_files(transactional_db, tmp_path, capsys):
     for name, rows in zip(("stays", "measurements"), discharge_rows(), strict=True):
         pl.DataFrame(rows).write_csv(tmp_path / f"{name}.csv")
     table = printed(capsys, "leaderboard", "readmission-7d", tmp_path, "--recipe", "logistic", "--folds", 2)

@@ -12,7 +12,7 @@ long,2024-03-02T09:00Z,heart_rate,190,/min
 """
 
 
-def test_every_stay_gets_whole_points_for_its_first_day(tmp_path, capsys):
+def test_every_stay_gets_whole_points_for_its_first_day(transactional_db, tmp_path, capsys):
     (tmp_path / "stays.csv").write_text(STAYS, encoding="utf-8")
     (tmp_path / "measurements.csv").write_text(MEASUREMENTS, encoding="utf-8")
     main(["scores", str(tmp_path)])

@@ -7,7 +7,7 @@ from django.db import connection
 from django.utils.module_loading import autodiscover_modules
 
 from apps.operations import queues
-from icuweb.runtime import broker, sending
+from icuweb.runtime import broker, database, sending
 from icuweb.runtime.clock import Clock
 
 
@@ -77,3 +77,10 @@ def test_a_broker_that_hangs_keeps_no_caller_waiting(settings, monkeypatch):
     answers.set()
     app.outbox.drain()
     assert sent == ["first", "again"]
+
+
+def test_tasks_are_still_sent_after_a_command_has_let_go_of_the_database(queued_tasks):
+    for task in ("bedside.score", "bedside.tick"):
+        with database():
+            current_app.send_task(task)
+    assert queued_tasks() == ["bedside.score", "bedside.tick"]
