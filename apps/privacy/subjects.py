@@ -1,7 +1,10 @@
 """Finding whom a request is about."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import PurePosixPath
 from typing import Self
 from uuid import UUID
@@ -10,7 +13,7 @@ from django.utils.crypto import salted_hmac
 
 from apps.accounts import audit
 from apps.accounts.models import User
-from apps.patients.models import Dataset, Patient, SetAsideRow, Stay
+from apps.patients.models import Dataset, Delivery, Patient, SetAsideRow, Stay
 from apps.registry.models import ModelContents
 from apps.tables.models import BuildRows
 
@@ -71,10 +74,9 @@ def subjects_known_as(identifier: str) -> list[Subject]:
     found = [Subject.of(patient) for patient in patients.select_related("dataset")]
 
     wanted = {identifier}.union(*(subject.stay_ids for subject in found))
-    for dataset in Dataset.objects.all():
+    for dataset, leftovers in _leftovers(wanted).items():
         covered = (subject.identifiers for subject in found if subject.dataset == dataset)
-        if sought := wanted.difference(*covered):
-            found += [Subject(dataset, frozenset([left])) for left in sorted(sought & _leftovers(dataset))]
+        found += [Subject(dataset, frozenset([left])) for left in sorted(leftovers.difference(*covered))]
     return sorted(found, key=lambda subject: (not subject.stays, subject.dataset.name))
 
 
@@ -85,8 +87,8 @@ def subjects_with_keys(keys: set[UUID]) -> list[Subject]:
     if rest := keys.difference(*(subject.keys for subject in found)):
         found += [
             Subject(dataset, frozenset([left]))
-            for dataset in Dataset.objects.all()
-            for left in _leftovers(dataset)
+            for dataset, leftovers in _leftovers().items()
+            for left in leftovers
             if _leftover_key(dataset, left) in rest
         ]
     return found
@@ -103,18 +105,29 @@ def stem_of(file_name: str) -> str:
     return PurePosixPath(file_name).name.partition(".")[0]
 
 
-def _leftovers(dataset: Dataset) -> set[str]:
-    """Every stay identifier that the dataset holds without having the stay."""
-    rows = SetAsideRow.objects.filter(delivery__dataset=dataset).values_list("stay_id", flat=True)
-    found = {stay_id.strip() for stay_id in rows.distinct()}
-    contents = ModelContents.objects.filter(version__dataset=dataset)
-    for cohort in contents.values_list("snapshot__cohort__stay_id", flat=True).iterator(1):
-        found.update(cohort or ())
-    for split in BuildRows.objects.filter(build__dataset=dataset).values_list("split", flat=True).iterator(1):
-        found.update(*split.values())
-    reports = dataset.deliveries.filter(from_files=True).values_list("report__files", "report__unused_files")
-    found.update(stem_of(name) for lists in reports for names in lists for name in names or ())
-    return found.difference([""], dataset.stays.values_list("source_id", flat=True) if found else ())
+def _leftovers(among: set[str] | None = None) -> dict[Dataset, set[str]]:
+    """The stay identifiers that each dataset holds without having the stay."""
+    held: dict[int, set[str]] = defaultdict(set)
+    for dataset, stay_ids in _mentions():
+        held[dataset].update(stay_ids if among is None else among.intersection(stay_ids))
+    stays = Stay.objects.all() if among is None else Stay.objects.filter(source_id__in=among)
+    for dataset, stay_id in stays.filter(dataset__in=list(held)).values_list("dataset", "source_id"):
+        held[dataset].discard(stay_id)
+    return {dataset: held[dataset.pk] - {""} for dataset in Dataset.objects.all()}
+
+
+def _mentions() -> Iterator[tuple[int, Iterable[str]]]:
+    """Datasets' keys with stay identifiers, from everything that can outlast a stay."""
+    for dataset, stay_id in SetAsideRow.objects.values_list("delivery__dataset", "stay_id").distinct():
+        yield dataset, [stay_id.strip()]
+    contents = ModelContents.objects.exclude(version__dataset=None)
+    for dataset, cohort in contents.values_list("version__dataset", "snapshot__cohort__stay_id").iterator(1):
+        yield dataset, cohort or ()
+    for dataset, split in BuildRows.objects.values_list("build__dataset", "split").iterator(1):
+        yield dataset, chain(*split.values())
+    uploads = Delivery.objects.filter(dataset__in=list(Dataset.objects.all()), from_files=True)
+    for dataset, *lists in uploads.values_list("dataset", "report__files", "report__unused_files"):
+        yield dataset, [stem_of(name) for names in lists for name in names or ()]
 
 
 def _leftover_key(dataset: Dataset, stay_id: str) -> UUID:

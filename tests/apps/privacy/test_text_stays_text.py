@@ -37,7 +37,8 @@ from tests.support.routes import readable
 
 OF_PATIENTS = {"patient", "stay", "bed", "note", "value", "file"}
 FIELDS = OF_PATIENTS | {"unit", "hospital", "dataset", "model", "column", "user", "token", "mapping"}
-_FIELD = re.compile(r"zq(\w+?)qz")
+# Lower case alone, or a random CSRF token could pass for a field.
+_FIELD = re.compile(r"\bzq([a-z_]+?)qz\b")
 
 
 def awkward(field):
