@@ -54,10 +54,10 @@ class Changes:
         if not rows:
             return []
         model, lowest = self._warner.model, [self._risen_from(row) for row in rows]
-        risen = [position for position, row in enumerate(lowest) if row is not None]
-        shares = model.scorer.contributions(self._matrix[[*rows, *(lowest[position] for position in risen)]])
+        risen = {position: row for position, row in enumerate(lowest) if row is not None}
+        shares = model.scorer.contributions(self._matrix[[*rows, *risen.values()]])
         pushes = shares[: len(rows)]
-        pushes[risen] -= shares[len(rows) :]
+        pushes[list(risen)] -= shares[len(rows) :]
         columns: dict[str, list[int]] = defaultdict(list)
         for column, feature in enumerate(model.features):
             columns[_SPEAKS_FOR.get(feature.variable, feature.variable)].append(column)

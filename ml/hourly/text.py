@@ -32,8 +32,11 @@ def performance_rows(performance: dict[str, Any]) -> list[tuple[str, ...]]:
     alerts = zip(HEADINGS, *map(cells, [performance["alerts"], *rivals]), strict=True)
     labels = {"utility": "Challenge utility", "auroc": "AUROC", "auprc": "AUPRC"}
     labels |= {"calibration_slope": "Calibration slope", "threshold": "Threshold"}
+    numbers = {label: performance[name] for name, label in labels.items()}
+    if (on_ward := performance["alerts"].get("threshold")) not in (None, performance["threshold"]):
+        numbers["Threshold of the alerts above"] = on_ward
     return [
         ("", "Model", *(rival["label"] for rival in rivals)),
         *alerts,
-        *((label, number(performance[name]), *[""] * len(rivals)) for name, label in labels.items()),
+        *((label, number(value), *[""] * len(rivals)) for label, value in numbers.items()),
     ]

@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.core.paginator import Page, Paginator
-from django.db.models import Q, QuerySet
+from django.db.models import Case, Q, QuerySet, When
 from django.http import QueryDict
 from django.utils import timezone
 
@@ -16,6 +16,8 @@ from ml.outcomes.registry import SEPSIS_ONSET
 
 _RECENT = timedelta(hours=24)
 _OPEN_A_PAGE, _OTHERS_A_PAGE = 20, 10
+# The picture of shock alerts at any risk, and must not be left for a later page.
+_URGENCY = (Case(When(changes__drivers__contains=[{"variable": "shock"}], then=0), default=1), "-risk", "pk")
 _BULKY = [f"sepsis_watch__{name}" for name in ("risks", "in_episode", "first_risks", "changes")]
 _TELLS_IF_WATCHED = (
     *("admitted_at", "discharged_at", "discharged_to", "unscored_since"),
@@ -35,7 +37,7 @@ class Inbox:
 
         since = timezone.now() - _RECENT
         alerts = Alert.objects.filter(Q(ended_at=None) | Q(ended_at__gte=since), stay__in=choice.stays)
-        listed = alerts.only("raised_at", "ended_at", "answer", "snoozed_until").order_by("-risk", "pk")
+        listed = alerts.only("raised_at", "ended_at", "answer", "snoozed_until").order_by(*_URGENCY)
         self.open = page("open", [alert for alert in listed if alert.state == "open"], _OPEN_A_PAGE)
         self.answered = page("answered", [alert for alert in listed if alert.state in Alert.Answer.values])
         ended = sorted((a for a in listed if a.ended_at), key=lambda a: a.raised_at, reverse=True)

@@ -1,3 +1,4 @@
+from collections import Counter
 from datetime import timedelta
 
 import polars as pl
@@ -55,3 +56,12 @@ def last_values():
     return pl.DataFrame(
         [{"destination": course.destination, **hourly(course).row(-1, named=True)} for course in courses]
     )
+
+
+def test_every_unit_has_past_stays_in_which_sepsis_began():
+    def is_acquired(past):
+        septic = past.course.readings.filter(variable="sepsis", value=1)["taken"]
+        return len(septic) and timedelta(hours=4) < septic.min() < past.course.length
+
+    onsets = Counter(past.unit for past in SyntheticPatients().past() if is_acquired(past))
+    assert min(onsets[unit] for unit in UNITS) >= 5
