@@ -58,7 +58,7 @@ def test_the_page_says_when_first_day_scores_will_be_there(admit, physician_clie
     patient = admit(hours=5)
     ward_score()
     page = physician_client.get(reverse("bedside:patient", args=[patient.uuid])).text
-    assert page.count("Not until hour 24") == 4
+    assert page.count("At hour 24") == 4
     assert "ready at" in page
 
 
