@@ -45,7 +45,7 @@ def alert_loads(units: QuerySet[Unit]) -> list[Load]:
     raised = Alert.objects.filter(stay__in=watched, raised_at__gt=start)
     alerts = dict(raised.values_list("stay__unit").annotate(Count("pk")))
     models = ModelVersion.objects.active().filter(outcome=SEPSIS_ONSET)
-    defaults = dict(models.values_list("unit", "card__details__budget"))
+    defaults: dict[int | None, float] = dict(models.values_list("unit", "card__details__budget"))
     for unit in units.filter(pk__in=spans).select_related("hospital", "alert_budget"):
         days, default = spans[unit.pk] / timedelta(days=1), defaults.get(unit.pk, defaults.get(None))
         if default is not None and days >= 1:

@@ -12,6 +12,7 @@ from apps.accounts.models import Unit
 from apps.accounts.services import unit_ensure
 from apps.patients.bulk import upsert
 from apps.patients.models import Admission, Dataset, Delivery, Diagnosis, Patient, Stay, StayStatement
+from apps.patients.models.stay import StayQuerySet
 from apps.patients.sql import copy_in
 from ml.records import STAYS, TIME
 from ml.sources.check_stays import STATEMENTS
@@ -24,9 +25,7 @@ _STAY_FIELDS = (
 )
 
 
-def with_relatives(
-    dataset: Dataset, stay_ids: Collection[str], patient_ids: Collection[str]
-) -> QuerySet[Stay]:
+def with_relatives(dataset: Dataset, stay_ids: Collection[str], patient_ids: Collection[str]) -> StayQuerySet:
     """These stays and every other stay of their patients or of these patients."""
     owners = dataset.stays.filter(source_id__in=stay_ids).values_list("admission__patient", flat=True)
     named = dataset.patients.filter(source_id__in=patient_ids).values_list("pk", flat=True)

@@ -135,7 +135,8 @@ def finalise(
     trial = Trial(examples, is_test, model, settings.seed)
     if not rarer_count(trial.test.labels):
         raise InputError("Too few of the final test's stays have the measurements that this table needs.")
-    findings = report(trial, classic) | {"study": None, "left_out": admitted.left_out}
+    findings = report(trial, classic)
+    findings.update(study=None, left_out=admitted.left_out)
     if warning := leak_warning(trial, admitted.columns, settings, say):
         findings["cautions"].append(warning)
     test = trial.test.columns(training.features)

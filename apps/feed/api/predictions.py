@@ -43,7 +43,7 @@ class ExplanationSerializer(serializers.Serializer[Any]):
 
 
 @extend_schema_field(ExplanationSerializer(allow_null=True))
-class StoredExplanation(serializers.JSONField):
+class StoredExplanation(serializers.Field[Any, Any, Any, Any]):
     """Passed on as it is stored, since a page of stays has tens of thousands of drivers."""
 
     def to_representation(self, value: dict[str, Any]) -> dict[str, Any] | None:

@@ -5,28 +5,36 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('accounts', '0002_audit_append_only'),
-        ('patients', '0002_merged_series'),
+        ("accounts", "0002_audit_append_only"),
+        ("patients", "0002_merged_series"),
     ]
 
     operations = [
         migrations.AlterField(
-            model_name='delivery',
-            name='dataset',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='deliveries', to='patients.dataset'),
+            model_name="delivery",
+            name="dataset",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="deliveries",
+                to="patients.dataset",
+            ),
         ),
         migrations.AddIndex(
-            model_name='delivery',
-            index=models.Index(fields=['dataset', 'from_files', 'id'], name='delivery_by_origin'),
+            model_name="delivery",
+            index=models.Index(fields=["dataset", "from_files", "id"], name="delivery_by_origin"),
         ),
         migrations.AddIndex(
-            model_name='delivery',
-            index=models.Index(condition=models.Q(('withdrawn_at', None), _negated=True), fields=['dataset'], name='delivery_withdrawn'),
+            model_name="delivery",
+            index=models.Index(
+                condition=models.Q(("withdrawn_at", None), _negated=True),
+                fields=["dataset"],
+                name="delivery_withdrawn",
+            ),
         ),
         migrations.AddIndex(
-            model_name='stay',
-            index=models.Index(fields=['discharged_at'], name='stay_left'),
+            model_name="stay",
+            index=models.Index(fields=["discharged_at"], name="stay_left"),
         ),
     ]

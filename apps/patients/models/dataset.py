@@ -61,7 +61,7 @@ class Dataset(models.Model):
 
 
 class Delivery(models.Model):
-    """One upload, form or API call, or calls that came together. Where deliveries disagree, the one with the higher `id` wins."""
+    """One upload, form or API call, or calls that came together. Where two disagree, the higher `id` wins."""
 
     uuid = models.UUIDField(default=uuid4, unique=True, editable=False)
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="deliveries", db_index=False)

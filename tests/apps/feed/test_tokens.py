@@ -1,7 +1,6 @@
 import re
 from datetime import timedelta
 
-import pytest
 from django.urls import reverse
 from django.utils import timezone
 
@@ -14,7 +13,7 @@ from tests.apps.feed.support import Api, admission, hour, reading, values
 
 def test_every_endpoint_needs_a_token_and_a_session_will_not_do(client, physician_client, stay):
     paths = [re.sub("<.*>", str(stay.uuid), f"/{url.pattern}") for url in urlpatterns if "api-" in url.name]
-    assert len(paths) == 11
+    assert len(paths) == 12
     for path in paths:
         for caller in (client, physician_client):
             assert {caller.get(path).status_code, caller.post(path).status_code} == {401}
