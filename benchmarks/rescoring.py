@@ -8,7 +8,6 @@ pandas, and calls `predict_proba` and shap on the same trees.
 """
 
 import argparse
-import gc
 import multiprocessing
 import time
 from collections.abc import Callable
@@ -20,7 +19,7 @@ import hospital
 import numpy as np
 import pandas as pd
 
-from icuweb.runtime import database, set_up_django
+from icuweb.runtime import calm_garbage_collector, database, set_up_django
 
 SAMPLE = 100
 _PANDAS_NAMES = {"total": "sum", "variance": "var"}
@@ -34,7 +33,7 @@ def work(start: Any) -> None:
 
     for version in ModelVersion.objects.active():
         load_model(version)
-    gc.freeze()
+    calm_garbage_collector()
     start.wait()
     ward_score()
     start.wait()

@@ -7,7 +7,8 @@ from django.urls import include, path
 
 urlpatterns = [
     path("", include(f"{app}.urls"))
-    for app in settings.INSTALLED_APPS
+    # Routes are tried in order, and most requests are the feed's.
+    for app in sorted(settings.INSTALLED_APPS, key=lambda app: app != "apps.feed")
     if app.startswith("apps.") and find_spec(f"{app}.urls")
 ]
 

@@ -4,15 +4,15 @@ import hashlib
 import secrets
 from collections.abc import Collection
 from datetime import timedelta
-from typing import Any
 
-from django.db import transaction
+from django.db import DEFAULT_DB_ALIAS, transaction
 from django.utils import timezone
 
 from apps.accounts import audit
 from apps.accounts.models import Unit
 from apps.feed.models import Scope, Token, Usage
 from apps.patients.models import Dataset
+from apps.patients.sql import execute_binary, quoted
 from ml.errors import InputError
 
 # Lets secret scanners recognise a token.
@@ -72,9 +72,10 @@ def token_revoke(*, actor: audit.Actor, token: Token) -> None:
 def token_check_in(secret: str) -> Token | None:
     """The token, with its `requests` in this minute across all web processes. Every call pays: one query."""
     now = timezone.now()
-    found = Token.objects.raw(
+    columns = [field.attname for field in Token._meta.concrete_fields]
+    found = execute_binary(
         f"""
-        WITH token AS (SELECT * FROM {Token._meta.db_table} WHERE digest = %(digest)s),
+        WITH token AS (SELECT {quoted(columns)} FROM {Token._meta.db_table} WHERE digest = %(digest)s),
         counted AS (
             INSERT INTO {Usage._meta.db_table} AS usage (token_id, minute, requests)
             SELECT id, %(minute)s, 1 FROM token WHERE revoked_at IS NULL AND expires_at > %(now)s
@@ -83,12 +84,14 @@ def token_check_in(secret: str) -> Token | None:
                 minute = GREATEST(usage.minute, excluded.minute)
             RETURNING requests
         )
-        SELECT token.*, dataset.uuid AS dataset_uuid, dataset.kind, (TABLE counted) AS requests
+        SELECT (TABLE counted), dataset.uuid, dataset.kind, token.*
         FROM token JOIN {Dataset._meta.db_table} dataset ON dataset.id = token.dataset_id
         """,
         {"digest": _digest(secret), "now": now, "minute": now.replace(second=0, microsecond=0)},
     )
-    token: Any = next(iter(found), None)
-    if token:
-        token.dataset = Dataset(token.dataset_id, token.dataset_uuid, name=token.kind, kind=token.kind)
+    if not found:
+        return None
+    requests, dataset_uuid, kind, *values = found[0]
+    token = Token.from_db(DEFAULT_DB_ALIAS, columns, values)
+    token.requests, token.dataset = requests, Dataset(token.dataset_id, dataset_uuid, name=kind, kind=kind)
     return token

@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 from django.db import connection, models
 from psycopg import Cursor
+from psycopg.abc import Params
 
 
 def copy_in(model: type[models.Model], columns: dict[str, str], rows: Iterable[Sequence[Any]]) -> None:
@@ -31,9 +32,9 @@ def delete_returning(rows: "models.QuerySet[Any]", columns: Sequence[str]) -> li
     )
 
 
-def execute_binary(statement: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
-    connection.ensure_connection()
-    with connection.wrap_database_errors, Cursor(connection.connection) as cursor:
+def execute_binary(statement: str, parameters: Params) -> list[tuple[Any, ...]]:
+    # Asking Django for a cursor first replaces a connection that broke while it was idle.
+    with connection.cursor(), connection.wrap_database_errors, Cursor(connection.connection) as cursor:
         return cursor.execute(statement, parameters, binary=True).fetchall()
 
 

@@ -3,6 +3,7 @@
 Commands import this package to print their help, so it loads nothing heavy until it is used.
 """
 
+import gc
 import os
 import sys
 from collections.abc import Iterator
@@ -42,6 +43,12 @@ def set_up_django() -> None:
     import icuweb.runtime.safety  # noqa: F401 (registers its checks)
 
     django.setup()
+
+
+def calm_garbage_collector() -> None:
+    """Call once the code is loaded. By default, collecting takes a tenth to a fifth of a busy process."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def module_command(module: str, *arguments: str) -> list[str]:

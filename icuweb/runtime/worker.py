@@ -1,6 +1,5 @@
 """A Celery worker. Run as a module, it is a child of `serve` or `demo`, on the queues named."""
 
-import gc
 import logging
 import os
 import sys
@@ -15,7 +14,7 @@ from celery.worker.consumer import Consumer
 from django.db import close_old_connections
 
 from icuweb.celery import app
-from icuweb.runtime import database_server, lifeline, set_up_django
+from icuweb.runtime import calm_garbage_collector, database_server, lifeline, set_up_django
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +36,7 @@ def work(queues: Sequence[str], stop: threading.Event, alive_file: Path | None =
     """Until `stop` is set, a signal arrives or the worker fails."""
     from apps.operations.heartbeats import Pulse
 
-    gc.freeze()  # Collecting through the loaded code, again and again, costs scoring a fifth of its time.
+    calm_garbage_collector()
     consumer = threading.Thread(target=_consume, args=[queues], daemon=True)
     pulse = Pulse(queues, alive_file)
     # The workers hold the embedded server too, so that they stop it if their parent is killed.

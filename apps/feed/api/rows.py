@@ -127,6 +127,8 @@ _READING = {
 
 
 class Measurements(RowsView):
+    row = MeasurementSerializer()
+
     @writes(
         "send_measurements",
         MeasurementBatchSerializer,
@@ -136,14 +138,16 @@ class Measurements(RowsView):
     )
     def post(self, request: Request) -> Response:
         """New values, corrections and retractions, for any number of stays and in any order."""
-        return self.deliver(Batch(FORMAT, readings=list(self.rows("measurements", MeasurementSerializer()))))
+        return self.deliver(Batch(FORMAT, readings=list(self.rows("measurements", self.row))))
 
 
 class Diagnoses(RowsView):
+    row = DiagnosisSerializer()
+
     @writes("send_diagnoses", DiagnosisBatchSerializer, AccountSerializer, tags=["Data"])
     def post(self, request: Request) -> Response:
         """Diagnosis and procedure codes."""
-        return self.deliver(Batch(FORMAT, diagnoses=list(self.rows("diagnoses", DiagnosisSerializer()))))
+        return self.deliver(Batch(FORMAT, diagnoses=list(self.rows("diagnoses", self.row))))
 
 
 class ResourceSerializer(serializers.Serializer[Any]):
