@@ -69,10 +69,15 @@ def measurement_order(variable: Integers, stay: Integers, time: Integers, value:
     is_jumbled[series[1:][same_series & (time[1:] < time[:-1])]] = True
     if is_jumbled.any():
         jumbled = np.flatnonzero(is_jumbled[series])
-        mended = jumbled[np.lexsort((time[jumbled], series[jumbled]))]
+        # Complex numbers sort by their real part first, several times as fast as `lexsort`.
+        mended = jumbled[np.argsort(series[jumbled] + 1j * (time[jumbled] - time.min()), kind="stable")]
         order[jumbled], time[jumbled] = order[mended], time[mended]
 
-    tied = np.concatenate([[False], same_series & (time[1:] == time[:-1]), [False]])
+    return with_ties_by_value(order, same_series & (time[1:] == time[:-1]), value)
+
+
+def with_ties_by_value(order: Integers, ties_with_next: NDArray[np.bool_], value: Floats) -> Integers:
+    tied = np.concatenate([[False], ties_with_next, [False]])
     members = np.flatnonzero(tied[:-1] | tied[1:]) if len(order) else order
     rows = order[members]
     order[members] = rows[np.lexsort((value[rows], np.cumsum(~tied[members])))]

@@ -1,5 +1,6 @@
 """The one gate between records and anything computed from them: it lets through only what was known."""
 
+import math
 from collections.abc import Hashable
 from functools import cached_property
 
@@ -9,11 +10,15 @@ import polars as pl
 from ml.arrays import Floats, Integers, microseconds, positions
 from ml.clinical.catalogue import variable
 from ml.features.derived import DERIVATIONS
-from ml.features.series import EMPTY, HOUR, Series
+from ml.features.series import HOUR, Series
 from ml.features.statistics import hourly_medians
 from ml.records import TIME, Charted, Records
 
 _MICROSECONDS = 1_000_000
+# With more values than this in a stay, as from a monitor, it pays to read only the days that are asked for.
+CROWDED = 300
+# Read with those days, for the derivations that look a little further back.
+_MARGIN_HOURS = 2
 
 
 def _hours_between(start: str, end: str) -> pl.Expr:
@@ -38,7 +43,7 @@ class AsOf:
         self.moments = moments.select("stay_id", "moment")
         self.computed: dict[Hashable, Floats] = {}
         self._records = records
-        self._series: dict[str, Series] = {}
+        self._series: dict[tuple[str, int | None], Series] = {}
         self._windows: dict[tuple[str, float | None, float], Series] = {}
         self._hourly: dict[tuple[str, float | None, float], Series] = {}
 
@@ -71,17 +76,11 @@ class AsOf:
     def fact(self, name: str) -> Floats:
         return self._facts[name]
 
-    def series(self, name: str) -> Series:
-        """All of a variable's values up to each moment."""
-        if name not in self._series:
-            series = self._recorded(name)
-            if derivation := DERIVATIONS.get(name):
-                derived = derivation.compute(*map(self.series, derivation.inputs))
-                if variable(name).kind != "amount":
-                    derived = derived[np.isnan(series.at(derived, within_hours=0))]
-                series = Series.merged(series, derived)
-            self._series[name] = series
-        return self._series[name]
+    def series(self, name: str, hours: float | None = None) -> Series:
+        """A variable's values up to each moment: all of them, or at least those of the last `hours`."""
+        if hours is None or (name, None) in self._series or not self._is_crowded(name):
+            return self._read(name, None)
+        return self._read(name, math.ceil(hours / 24))
 
     def window(self, name: str, hours: float | None, ending: float = 0) -> Series:
         """Values from `hours` (exclusive) to `ending` (inclusive) hours before each moment.
@@ -89,7 +88,7 @@ class AsOf:
         A window that opens at admission includes that instant. A state brings in the value already in force.
         """
         if (name, hours, ending) not in self._windows:
-            series = self.series(name)
+            series = self.series(name, hours)
             inside = series.seconds <= -ending * HOUR
             if hours is not None and len(series):
                 opens = -hours * HOUR
@@ -130,24 +129,41 @@ class AsOf:
         stay = positions(self.moments["stay_id"], self._records.stays["stay_id"].to_list())
         return stay, microseconds(self.moments["moment"].cast(TIME))
 
-    def _recorded(self, name: str) -> Series:
-        found = [
-            self._known(charts[name])
-            for charts in (self._records.charted, self._records.coded.charted)
-            if name in charts
-        ]
-        return Series.merged(*found) if found else EMPTY
+    def _is_crowded(self, name: str) -> bool:
+        """Never for a variable whose last days can depend on what came long before."""
+        derivation, charts = DERIVATIONS.get(name), self._records.charted
+        names = (name, *derivation.inputs) if derivation else (name,)
+        values = sum(len(charts[one].time) for one in names if one in charts)
+        is_recent = not variable(name).holds and not (derivation and derivation.looks_back > _MARGIN_HOURS)
+        return is_recent and values > CROWDED * self._records.stays.height
 
-    def _known(self, charted: Charted) -> Series:
+    def _read(self, name: str, days: int | None) -> Series:
+        if (name, days) not in self._series:
+            charts = (self._records.charted, self._records.coded.charted)
+            series = Series.merged(*(self._known(chart[name], days) for chart in charts if name in chart))
+            if derivation := DERIVATIONS.get(name):
+                derived = derivation.compute(*(self._read(one, days) for one in derivation.inputs))
+                if variable(name).kind != "amount":
+                    derived = derived[np.isnan(series.at(derived, within_hours=0))]
+                series = Series.merged(series, derived)
+            self._series[name, days] = series
+        return self._series[name, days]
+
+    def _known(self, charted: Charted, days: int | None) -> Series:
         stay, moment = self._rows
-        first = np.searchsorted(charted.stay, stay)
-        counts = np.searchsorted(charted.stay, stay, side="right") - first
-        row = np.repeat(np.arange(len(stay)), counts)
-        index = np.arange(len(row)) + np.repeat(first - counts.cumsum() + counts, counts)
+        first, end = np.searchsorted(charted.stay, [stay, stay + 1])
+        if days is not None:
+            span = (24 * days + _MARGIN_HOURS) * HOUR * _MICROSECONDS
+            for row, until in enumerate(moment.tolist()):
+                times = charted.time[first[row] : end[row]]
+                first[row], end[row] = first[row] + times.searchsorted((until - span, until + 1))
+        counts = end - first
+        rows = np.repeat(np.arange(len(stay)), counts)
+        index = np.arange(len(rows)) + np.repeat(first - counts.cumsum() + counts, counts)
         moments = np.repeat(moment, counts)
         known = charted.known_at.take(index) <= moments
         if not known.all():
-            row, index, moments = row[known], index[known], moments[known]
+            rows, index, moments = rows[known], index[known], moments[known]
         return Series(
-            row, -((moments - charted.time.take(index)) // _MICROSECONDS), charted.value.take(index)
+            rows, -((moments - charted.time.take(index)) // _MICROSECONDS), charted.value.take(index)
         )

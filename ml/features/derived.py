@@ -21,14 +21,18 @@ class Derivation:
 
     inputs: tuple[str, ...]
     compute: Callable[..., Series]
+    # How many hours older than a value its inputs can be.
+    looks_back: float = np.inf
 
 
-def _pointwise(formula: Callable[..., np.ndarray], within_hours: float = 0) -> Callable[..., Series]:
+def _pointwise(
+    inputs: tuple[str, ...], formula: Callable[..., np.ndarray], within_hours: float = 0
+) -> Derivation:
     def compute(first: Series, *others: Series) -> Series:
         values = formula(first.value, *(other.at(first, within_hours) for other in others))
         return first.with_values(np.round(values, 9)).known()
 
-    return compute
+    return Derivation(inputs, compute, within_hours)
 
 
 def fio2_in_force(readings: Series, fio2: Series, device: Series) -> np.ndarray:
@@ -58,16 +62,14 @@ def _urine_during_irrigation(drained: Series, instilled: Series) -> Series:
 
 
 DERIVATIONS = {
-    "gcs": Derivation(("gcs_motor", "gcs_eye", "gcs_verbal"), _pointwise(lambda m, e, v: m + e + v)),
-    "mean_bp": Derivation(("systolic_bp", "diastolic_bp"), _pointwise(lambda s, d: (s + 2 * d) / 3)),
-    "bun": Derivation(("urea",), _pointwise(lambda urea: urea * _BUN_PER_UREA)),
-    "ventilated": Derivation(("oxygen_support",), _pointwise(lambda level: 1.0 * (level == _INVASIVE))),
-    "fio2": Derivation(
-        ("oxygen_support",), _pointwise(lambda level: np.where(level == _ROOM_AIR, 0.21, np.nan))
-    ),
+    "gcs": _pointwise(("gcs_motor", "gcs_eye", "gcs_verbal"), lambda m, e, v: m + e + v),
+    "mean_bp": _pointwise(("systolic_bp", "diastolic_bp"), lambda s, d: (s + 2 * d) / 3),
+    "bun": _pointwise(("urea",), lambda urea: urea * _BUN_PER_UREA),
+    "ventilated": _pointwise(("oxygen_support",), lambda level: 1.0 * (level == _INVASIVE)),
+    "fio2": _pointwise(("oxygen_support",), lambda level: np.where(level == _ROOM_AIR, 0.21, np.nan)),
     "pf_ratio": Derivation(("pao2", "fio2", "oxygen_support"), _oxygen_ratio),
-    "shock_index": Derivation(("heart_rate", "systolic_bp"), _pointwise(np.divide, within_hours=0.5)),
-    "bun_creatinine_ratio": Derivation(("bun", "creatinine"), _pointwise(np.divide, within_hours=1)),
+    "shock_index": _pointwise(("heart_rate", "systolic_bp"), np.divide, within_hours=0.5),
+    "bun_creatinine_ratio": _pointwise(("bun", "creatinine"), np.divide, within_hours=1),
     "urine_output": Derivation(("irrigant_out", "irrigant_in"), _urine_during_irrigation),
     **{organ: Derivation(tuple(signs), partial(dysfunction, organ)) for organ, signs in FLAGS.items()},
 }

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ml.arrays import Floats, Integers
+from ml.arrays import Floats, Integers, with_ties_by_value
 
 HOUR = 3600
 # Wide enough for any offset in seconds, so that row and offset pack into one sortable number.
@@ -28,7 +28,9 @@ class Series:
         if len(filled) < 2:
             return filled[0] if filled else EMPTY
         row, seconds, value = (np.concatenate(arrays) for arrays in zip(*map(_arrays, filled), strict=True))
-        order = np.lexsort((value, row * _ROW_STRIDE + seconds))
+        key = row * _ROW_STRIDE + seconds
+        order = np.argsort(key, kind="stable")  # Which merges sorted runs in linear time.
+        order = with_ties_by_value(order, np.diff(key[order]) == 0, value)
         return Series(row[order], seconds[order], value[order])
 
     def __len__(self) -> int:

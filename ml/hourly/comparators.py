@@ -29,7 +29,7 @@ def comparator_triggers(records: Records, stays: pl.DataFrame) -> dict[str, Mask
 class _Latest(AsOf):
     """Only each variable's latest known value: every hour's whole past would grow as the stay's square."""
 
-    def _known(self, charted: Charted) -> Series:
+    def _known(self, charted: Charted, days: int | None) -> Series:
         stay, moment = self._rows
         arrivals = pl.DataFrame({"stay": charted.stay, "at": charted.known_at}).with_row_index()
         arrivals = arrivals.sort("stay", "at").with_columns(pl.col("index").cum_max())

@@ -49,9 +49,11 @@ class Period:
         """The values of a catalogue variable or stay fact that count."""
         if name in STAY_FACTS:
             return self.one_each(self.view.fact(name))
-        series, about = self.view.series(name), variable(name)
+        about = variable(name)
         if about.group == "history":
+            series = self.view.series(name)
             return series[last_of_row(series)]
+        series = self.view.series(name, about.fresh_hours if self.now else 24)
         return self.in_force(series) if about.holds else self.taken(series, about.fresh_hours)
 
     def taken(self, series: Series, fresh_hours: float) -> Series:
