@@ -48,13 +48,18 @@ class _Blend(Part):
         self.trees.booster = rebuilt_booster(self.trees.booster, len(self.terms), may_read_fewer=True)
 
 
-class _Member(Part):
+class _TreesMember(Part):
     kind: Literal["trees"]
     data: _Trees
 
 
+class _BlendMember(Part):
+    kind: Literal["blend"]
+    data: _Blend
+
+
 class _Committee(_Calibrated):
-    members: list[_Member] = Field(min_length=1, max_length=100)
+    members: list[_TreesMember | _BlendMember] = Field(min_length=1, max_length=100)
 
     def check(self, columns: int) -> None:
         for member in self.members:
@@ -92,7 +97,7 @@ _KINDS: dict[str, type[_Trees | _Blend | _Committee | _Table]] = {
 
 def checked_scorer(kind: str, data: dict[str, Any], columns: int) -> dict[str, Any]:
     members = data.get("members", ())
-    if kind not in _KINDS or any(member["kind"] != "trees" for member in members):
+    if kind not in _KINDS or any(member["kind"] not in ("trees", "blend") for member in members):
         raise InputError("Only models made of XGBoost trees, curves or a score table can be shared.")
     scorer = _KINDS[kind].model_validate(data)
     scorer.check(columns)

@@ -2,6 +2,7 @@ import gzip
 import json
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,11 +11,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ml.errors import InputError
+from ml.learners.method import Settings
+from ml.learners.registry import METHODS, STUDY_METHODS
 from ml.models.model import RiskModel, read_document
 from ml.models.starters import starter_files
+from ml.models.training import examples_for, fit_model
 from ml.models.trees import BoostedTrees
+from ml.outcomes.registry import find_outcome
 from ml.sharing.files import MOST_BYTES, MOST_EXPANDED, exported, imported, packed
-from tests.support.localising import lactate_model
+from tests.support.charts import records
+from tests.support.cohorts import sepsis_rows
+from tests.support.discharges import discharge_rows
+from tests.support.localising import OUTCOME, hospital_rows, lactate_model
 
 DIGEST = "0" * 64
 
@@ -55,6 +63,27 @@ def test_every_starter_travels_without_its_patients_and_gives_the_same_risks(nam
     assert "excluded" not in arrived.card
     rows = np.random.default_rng(0).uniform(0, 100, (3, len(original.features))).astype(np.float32)
     assert arrived.scorer.contributions(rows) == pytest.approx(original.scorer.contributions(rows), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("outcome", "method", "rows"),
+    [
+        *(
+            (OUTCOME, method, partial(hospital_rows, 250))
+            for method in METHODS
+            if method not in STUDY_METHODS
+        ),
+        ("readmission-7d", "best", partial(discharge_rows, 300)),
+        ("sepsis-one-year-death", "best", partial(sepsis_rows, 200)),
+    ],
+)
+def test_what_a_site_trains_travels_too(outcome, method, rows):
+    settings = Settings(method)
+    examples = examples_for(find_outcome(outcome), [records(*rows())], settings)
+    original = fit_model(examples, settings)
+    arrived = RiskModel.from_bytes(packed(imported(exported(original.to_bytes(), DIGEST))))
+    matrix = examples.columns(original.features).matrix
+    assert arrived.scorer.log_odds(matrix) == pytest.approx(original.scorer.log_odds(matrix), abs=1e-5)
 
 
 def test_a_model_of_few_patients_stays_home():
