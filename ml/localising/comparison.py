@@ -60,7 +60,9 @@ def compare(entrants: Mapping[str, Entrant], parts: Iterable[Records]) -> Compar
     # From the least change to the most.
     order = (CURRENT, RECALIBRATED, CANDIDATE) if original == CURRENT else (CURRENT, CANDIDATE, RECALIBRATED)
 
-    result = judge_ways(Panel(cases, judged), {key: risks[key] for key in order if key in risks}, original)
+    clocked = [key for key, model in faced.items() if not model.card["details"].get("for_bedside", True)]
+    in_order = {key: risks[key] for key in order if key in risks}
+    result = judge_ways(Panel(cases, judged), in_order, original, clocked)
     for way in result["ways"]:
         way["by_stand_in"] = way["key"] in stand_ins
     local = faced.get(CANDIDATE) if CANDIDATE not in outsiders else None

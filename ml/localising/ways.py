@@ -1,6 +1,6 @@
 """Judging several sets of risks for the same patients against the current model's."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import polars as pl
@@ -14,15 +14,24 @@ from ml.localising.verdicts import barriers, is_clearly_better
 CURRENT, CANDIDATE, RECALIBRATED = "current", "candidate", "recalibrated"
 _FEWEST_IN_A_GROUP = 20
 _GROUPS_SHOWN = 6
+_READS_THE_CLOCK = "Its risks rise with the length of the stay, however well the patient is."
 
 
-def judge_ways(panel: Panel, risks: Mapping[str, Floats], original: str | None = None) -> dict[str, Any]:
-    """`risks` runs from the least change to the most. Any RECALIBRATED ones come from the `original`'s."""
+def judge_ways(
+    panel: Panel, risks: Mapping[str, Floats], original: str | None = None, clocked: Collection[str] = ()
+) -> dict[str, Any]:
+    """`risks` runs from the least change to the most. Any RECALIBRATED ones come from the `original`'s.
+
+    The `clocked` are hourly models made for the Challenge. The clock flatters their figures.
+    """
     draws = {key: panel.draws(each) for key, each in risks.items()}
     if original and RECALIBRATED in draws:
         # One line keeps patients in order. Pooling the several that judge it would shuffle them a little.
         draws[RECALIBRATED]["auroc"] = draws[original]["auroc"]
     ways = [_way(key, panel, draws, risks) for key in draws]
+    for way in ways:
+        if (original if way["key"] == RECALIBRATED else way["key"]) in clocked:
+            way["barriers"].append(_READS_THE_CLOCK)
     return panel.size | {"ways": ways, "recommended": _recommend(ways, panel, draws)}
 
 

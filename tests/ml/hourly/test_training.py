@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -12,6 +13,8 @@ from ml.hourly.training import trade_off
 from ml.hourly.warner import Warner
 from ml.learners.method import Settings
 from ml.learners.registry import HOURLY_METHODS
+from ml.localising.comparison import Entrant, compare
+from ml.localising.ways import CANDIDATE
 from ml.models.model import RiskModel
 from ml.models.training import train
 from ml.models.validation import validate
@@ -45,6 +48,14 @@ def test_each_method_learns_and_survives_storage(patients, method):
     np.testing.assert_allclose(
         model.scorer.contributions(matrix).sum(axis=1), model.scorer.log_odds(matrix), atol=1e-4
     )
+
+
+def test_a_model_that_reads_the_clock_is_barred_from_the_ward_however_good_it_looks(best):
+    clocked = replace(best, card=best.card | {"details": best.card["details"] | {"for_bedside": False}})
+    for model, is_barred in ((best, False), (clocked, True)):
+        found = compare({CANDIDATE: Entrant(model)}, [cohort(90, seed=1, prefix="new")]).result
+        assert ["length of the stay" in str(way["barriers"]) for way in found["ways"]] == [is_barred] * 2
+    assert found["recommended"] is None
 
 
 def test_evaluation_leaves_out_the_training_patients(best, patients):
