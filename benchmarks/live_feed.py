@@ -30,6 +30,10 @@ _VALUES = """
     SELECT sum(length("values")) / 8 FROM patients_measurementseries
     JOIN patients_stay ON id = stay_id AND discharged_at IS NULL
 """
+_OVERDUE = """
+    SELECT FROM bedside_snapshot JOIN patients_stay ON id = stay_id AND discharged_at IS NULL
+    WHERE due_at < now() LIMIT 1
+"""
 _SCORED = "SELECT stay_id, last_reading_at FROM bedside_snapshot WHERE stay_id = ANY(%s) AND NOT failed"
 
 
@@ -140,6 +144,8 @@ def main() -> None:
         ) as database,
     ):
         feed = Feed(address, hospital.access(arguments.home)["token"], database, arguments.connections)
+        while database.execute(_OVERDUE).rowcount:  # A hospital that has stood idle is first rescored.
+            time.sleep(1)
         asyncio.run(feed.run(STEADY, 10))  # Loads the code in every process.
         for rate in (STEADY, BURST):
             measure(feed, rate, arguments.seconds)
