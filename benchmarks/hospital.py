@@ -109,6 +109,7 @@ def _add_past(hospital: str, names: list[str], past: int) -> None:
 
     from apps.intake.services import delivery_import
     from apps.patients.models import Dataset, Stay
+    from apps.patients.packed import PackedJSONField
     from icuweb.demo.news import UNITS_OF_MEASURE
     from ml.sources.source import FrameSource
     from ml.units.simulation import SimulatedUnit, simulate
@@ -124,9 +125,10 @@ def _add_past(hospital: str, names: list[str], past: int) -> None:
             """
             INSERT INTO bedside_prediction
                 (stay_id, model_id, moment, computed_at, is_current, reason, inputs, explanation)
-            SELECT stay.id, model.id, stay.admitted_at, now(), true, 'Not scored.', '{}', '{}'
+            SELECT stay.id, model.id, stay.admitted_at, now(), true, 'Not scored.', %(empty)s, %(empty)s
             FROM patients_stay stay, registry_modelversion model WHERE model.outcome LIKE '%%death%%'
-            """
+            """,
+            {"empty": PackedJSONField().get_prep_value({})},
         )
 
 

@@ -4,6 +4,7 @@ from django.utils import timezone
 from apps.accounts.models import Unit
 from apps.patients.models import Stay
 from apps.patients.models.stay import OVERDUE
+from apps.patients.packed import PackedJSONField
 from apps.registry.models import ModelVersion
 
 
@@ -20,9 +21,9 @@ class Prediction(models.Model):
     # Why there is no risk.
     reason = models.TextField(blank=True)
     # Values by feature name, null where missing.
-    inputs = models.JSONField(default=dict)
+    inputs = PackedJSONField(default=dict)
     # See `ml.models.explanation.explain`.
-    explanation = models.JSONField(default=dict)
+    explanation = PackedJSONField(default=dict)
 
     class Meta:
         constraints = [
@@ -60,7 +61,7 @@ class Snapshot(models.Model):
     observations = models.JSONField(default=dict)
     # The classic scores: their totals for the board, and their tables for the patient page.
     score_totals = models.JSONField(default=dict)
-    scores = models.JSONField(default=dict)
+    scores = PackedJSONField(default=dict)
 
     def __str__(self) -> str:
         return f"snapshot of stay {self.stay_id}"

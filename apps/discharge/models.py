@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from apps.accounts.models import Unit
 from apps.patients.models import Dataset, Stay
+from apps.patients.packed import PackedJSONField
 from apps.registry.models import Job
 from ml.discharge.checklist import Checklist
 
@@ -25,7 +26,7 @@ class Assessment(models.Model):
     # By outcome: the model and its answer. See `ml.discharge.bedside`.
     risks = models.JSONField(default=dict)
     # By outcome: the answer's `inputs` and `explanation`, which lists do not load.
-    grounds = models.JSONField(default=dict)
+    grounds = PackedJSONField(default=dict)
 
     def __str__(self) -> str:
         return f"assessment of stay {self.stay_id}"

@@ -1,12 +1,13 @@
 """Writing many rows as one JSON document, several times as fast as `bulk_create` quotes them."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import Any
 
-import orjson
 from django.db import models
 from psycopg.types.json import Jsonb
 
+from apps.patients.packed import PackedJSONField, to_json
 from apps.patients.sql import execute_binary, quoted
 
 # PostgreSQL's documents end at 256 MB.
@@ -28,13 +29,16 @@ def upsert(model: type[models.Model], rows: Sequence[Mapping[str, Any]], unique:
         + (f"ON CONFLICT ({quoted(unique)}) DO UPDATE SET {updates} " if unique else "")
         + f"RETURNING {model._meta.pk.column}"
     )
+    packed = [field for field in model._meta.concrete_fields if isinstance(field, PackedJSONField)]
     keys = []
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         document = [
             {**row, **{field.column: field.get_default() for field in defaults}}
             for row in rows[start : start + _ROWS_AT_ONCE]
         ]
-        keys += [key for (key,) in execute_binary(statement, [Jsonb(document, _dumps)])]
+        for row, field in product(document, packed):
+            row[field.column] = rf"\x{field.get_prep_value(row[field.column]).hex()}"
+        keys += [key for (key,) in execute_binary(statement, [Jsonb(document, to_json)])]
     return keys
 
 
@@ -45,7 +49,3 @@ def save_all(records: Sequence[models.Model]) -> None:
         columns = [field.attname for field in meta.concrete_fields if not (is_new and field.primary_key)]
         rows = [{name: getattr(record, name) for name in columns} for record in records]
         upsert(type(records[0]), rows, unique=[] if is_new else [meta.pk.attname])
-
-
-def _dumps(document: Any) -> bytes:
-    return orjson.dumps(document, option=orjson.OPT_SERIALIZE_NUMPY)
