@@ -10,6 +10,8 @@ import argparse
 import asyncio
 import random
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import cycle
@@ -24,6 +26,7 @@ import psycopg
 from icuweb.runtime import postgres
 
 STEADY, BURST = 200, 2000
+CONNECTIONS = 32
 POLL_SECONDS = 0.05
 _BEDS = "SELECT id, source_id FROM patients_stay WHERE discharged_at IS NULL ORDER BY id"
 _VALUES = """
@@ -130,23 +133,29 @@ def measure(feed: Feed, rate: int, seconds: float) -> None:
         print(f"  {name:9} median {median:.2f} s, p95 {p95:.2f} s, slowest {most:.2f} s", flush=True)
 
 
+@contextmanager
+def feed_of(home: Path, address: str, connections: int = CONNECTIONS) -> Iterator[Feed]:
+    sockets = str(postgres.socket_folder(home.resolve()))
+    with psycopg.connect(
+        host=sockets, user=postgres.ROLE, dbname=postgres.DATABASE, autocommit=True
+    ) as database:
+        feed = Feed(address, hospital.access(home)["token"], database, connections)
+        while database.execute(_OVERDUE).rowcount:  # A hospital that has stood idle is first rescored.
+            time.sleep(1)
+        asyncio.run(feed.run(STEADY, 10))  # Loads the code in every process.
+        yield feed
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("home", type=Path)
     parser.add_argument("--seconds", type=float, default=60)
-    parser.add_argument("--connections", type=int, default=32)
+    parser.add_argument("--connections", type=int, default=CONNECTIONS)
     arguments = parser.parse_args()
-    sockets = str(postgres.socket_folder(arguments.home.resolve()))
     with (
         hospital.serving(arguments.home) as address,
-        psycopg.connect(
-            host=sockets, user=postgres.ROLE, dbname=postgres.DATABASE, autocommit=True
-        ) as database,
+        feed_of(arguments.home, address, arguments.connections) as feed,
     ):
-        feed = Feed(address, hospital.access(arguments.home)["token"], database, arguments.connections)
-        while database.execute(_OVERDUE).rowcount:  # A hospital that has stood idle is first rescored.
-            time.sleep(1)
-        asyncio.run(feed.run(STEADY, 10))  # Loads the code in every process.
         for rate in (STEADY, BURST):
             measure(feed, rate, arguments.seconds)
 

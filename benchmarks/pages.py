@@ -3,7 +3,8 @@
 First every page that a role's links lead to, and each reading route of the API, is timed alone. Then 20 users
 work at once: 16 physicians with one unit, two with every unit, an administrator and one of the data staff.
 Each opens a page, thinks for 3 s on average (exponentially), and opens another. Every physician also leaves
-a ward board open, which refreshes every 5 s. The workers run throughout. Static files are not fetched.
+a ward board open, which refreshes every 5 s. They do so twice: with the feed silent, and under
+live_feed.py's steady load. The workers run throughout. Static files are not fetched.
 
     uv run python benchmarks/pages.py HOME [--seconds N] [--think SECONDS]
 """
@@ -22,6 +23,7 @@ from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 
 import hospital
+import live_feed
 import numpy as np
 
 TARGET_MS = 150
@@ -124,11 +126,15 @@ def api_reader(address: str, token: str) -> Visitor:
     return reader
 
 
-def wait_until_scored(physician: Visitor) -> None:
-    """A hospital that has stood idle is rescored first, which is another benchmark's subject."""
-    deadline = time.monotonic() + 30
-    while "Out of date" in physician.read("/ward/?page=999") and time.monotonic() < deadline:
-        time.sleep(2)
+def all_at_work(users: list[Visitor], seconds: float, think: float) -> Timings:
+    timings: Timings = defaultdict(list)
+    until = time.monotonic() + seconds
+    with ThreadPoolExecutor(2 * len(users)) as pool:
+        jobs = [pool.submit(user.work, n, until, think, timings) for n, user in enumerate(users)]
+        jobs += [pool.submit(user.keep_board_open, n, until, timings) for n, user in enumerate(users)]
+    for job in jobs:
+        job.result()
+    return timings
 
 
 def report(alone: Timings, together: Timings, seconds: float) -> None:
@@ -138,6 +144,10 @@ def report(alone: Timings, together: Timings, seconds: float) -> None:
         busy = together.get(name)
         figures = "{:>8}{:>6.0f}{:>6.0f}".format(len(busy), *np.percentile(busy, [50, 95])) if busy else ""
         print(f"{name:<56}{single:>7}{figures}")
+    summarise(together, seconds)
+
+
+def summarise(together: Timings, seconds: float) -> None:
     everything = np.concatenate(list(together.values()))
     median, high, highest = np.percentile(everything, [50, 95, 99])
     print(f"\n{len(everything):,} pages, {len(everything) / seconds:.1f} a second, on {os.cpu_count()} cores")
@@ -154,12 +164,10 @@ def main() -> None:
     arguments = parser.parse_args()
     access = hospital.access(arguments.home)
     alone: Timings = defaultdict(list)
-    together: Timings = defaultdict(list)
 
-    with hospital.serving(arguments.home) as address:
+    with hospital.serving(arguments.home) as address, live_feed.feed_of(arguments.home, address) as feed:
         users = signed_in(address, access["password"])
         guides = {user.kind: user for user in users}
-        wait_until_scored(guides["physician-all"])
         for user in guides.values():
             user.explore()
         for user in users:
@@ -169,13 +177,12 @@ def main() -> None:
             for paths in list(user.known.values()) * TIMES_ALONE:
                 user.time(paths[0], alone)
 
-        until = time.monotonic() + arguments.seconds
-        with ThreadPoolExecutor(2 * len(users)) as pool:
-            jobs = [pool.submit(u.work, n, until, arguments.think, together) for n, u in enumerate(users)]
-            jobs += [pool.submit(u.keep_board_open, n, until, together) for n, u in enumerate(users)]
-        for job in jobs:
-            job.result()
-    report(alone, together, arguments.seconds)
+        report(alone, all_at_work(users, arguments.seconds, arguments.think), arguments.seconds)
+        print("\nWith the feed running")
+        with ThreadPoolExecutor(1) as pool:
+            working = pool.submit(all_at_work, users, arguments.seconds, arguments.think)
+            live_feed.measure(feed, live_feed.STEADY, arguments.seconds)
+        summarise(working.result(), arguments.seconds)
 
 
 if __name__ == "__main__":

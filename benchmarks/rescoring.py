@@ -129,7 +129,9 @@ def main() -> None:
         one, two, loop = with_workers(1), with_workers(2), with_a_loop()
     print(f"One worker   {one:6.1f} s")
     print(f"Two workers  {two:6.1f} s, {one / two:.2f} times the throughput")
-    print(f"The loop     {loop:6.1f} s, {loop / one:.1f} times one worker's time")
+    print(
+        f"The loop     {loop:6.1f} s, {loop / one:.1f} times one worker's time, {loop / two:.1f} times two's"
+    )
 
 
 if __name__ == "__main__":
