@@ -1,5 +1,6 @@
 import json
 import stat
+import zlib
 from contextlib import closing
 from zipfile import ZipFile
 
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 from psycopg import sql
 
 from apps.accounts.models import AuditEvent, Hospital
+from apps.bedside.scoring import ward_score
 from apps.patients.models import Stay
 from apps.privacy.erasing.services import erasures_file
 from icuweb.backups import archive, making, tables
@@ -75,7 +77,10 @@ def test_an_older_backup_replaces_another_embedded_site_and_is_brought_up_to_dat
     transactional_db, admit, run_icuweb, tmp_path
 ):
     admit("kept", hours=2), admit("erased since", hours=2)
+    ward_score()
+    scores = Stay.objects.get(source_id="kept").snapshot.scores
     call_command("migrate", "intake", "0001", verbosity=0)
+    call_command("migrate", "bedside", "0002", verbosity=0)
     try:
         backup_make(path=tmp_path / "old.zip", actor="test")
     finally:
@@ -92,6 +97,8 @@ def test_an_older_backup_replaces_another_embedded_site_and_is_brought_up_to_dat
         assert other.execute("SELECT name FROM accounts_hospital").fetchall() == [
             (Hospital.objects.get().name,)
         ]
+        (packed,) = other.execute("SELECT scores FROM bedside_snapshot").fetchone()
+        assert json.loads(zlib.decompress(packed)) == scores
         assert other.execute("SELECT count(attempts) FROM intake_upload").fetchone() == (0,)
         assert other.execute("SELECT FROM accounts_auditevent WHERE action = 'backup.restored'").rowcount == 1
 
