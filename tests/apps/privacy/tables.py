@@ -3,6 +3,7 @@
 import gzip
 import io
 import zipfile
+import zlib
 
 import polars as pl
 from django.contrib.sessions.backends.db import SessionStore
@@ -64,6 +65,10 @@ def _parquet(content):
 
 # How to open each column that is not plain text. A binary column that is not here fails the search.
 _OPENERS = {
+    "bedside_prediction.explanation": zlib.decompress,
+    "bedside_prediction.inputs": zlib.decompress,
+    "bedside_snapshot.scores": zlib.decompress,
+    "discharge_assessment.grounds": zlib.decompress,
     "django_session.session_data": lambda text: str(SessionStore().decode(text)).encode(),
     "patients_measurementseries.available_times": bytes,
     "patients_measurementseries.deliveries": bytes,
