@@ -9,6 +9,7 @@ from psycopg.conninfo import make_conninfo
 from icuweb.runtime import postgres
 from tests.support.faults import Drill
 from tests.support.processes import kill_with_children
+from tests.support.waiting import wait_until
 
 
 class Embedded:
@@ -29,16 +30,19 @@ class Embedded:
     @contextmanager
     def down(self, name):
         """`serve` is paused meanwhile, or it would mend the fault before anyone could look."""
+        victims = set(self.running.children_called(name))
         self.running.process.send_signal(signal.SIGSTOP)
         try:
             if name == "postgres":
                 kill_with_children(postgres.Server(self.home).process().pid)
             else:
-                for child in self.running.children_called(name):
+                for child in victims:
                     child.kill()  # The web server's own children are left for `serve` to deal with.
             yield
         finally:
             self.running.process.send_signal(signal.SIGCONT)
+        # A killed web server's orphans answer for a moment, so answers do not show that it is back.
+        wait_until(lambda: len(set(self.running.children_called(name)) - victims) >= len(victims))
 
 
 def test_each_part_is_killed_in_turn_under_a_steady_feed(start_site, monkeypatch):
