@@ -107,16 +107,17 @@ def stem_of(file_name: str) -> str:
 
 def _leftovers(among: set[str] | None = None) -> dict[Dataset, set[str]]:
     """The stay identifiers that each dataset holds without having the stay."""
+    datasets = list(Dataset.objects.all())
     held: dict[int, set[str]] = defaultdict(set)
-    for dataset, stay_ids in _mentions():
+    for dataset, stay_ids in _mentions(datasets):
         held[dataset].update(stay_ids if among is None else among.intersection(stay_ids))
     stays = Stay.objects.all() if among is None else Stay.objects.filter(source_id__in=among)
     for dataset, stay_id in stays.filter(dataset__in=list(held)).values_list("dataset", "source_id"):
         held[dataset].discard(stay_id)
-    return {dataset: held[dataset.pk] - {""} for dataset in Dataset.objects.all()}
+    return {dataset: held[dataset.pk] - {""} for dataset in datasets}
 
 
-def _mentions() -> Iterator[tuple[int, Iterable[str]]]:
+def _mentions(datasets: list[Dataset]) -> Iterator[tuple[int, Iterable[str]]]:
     """Datasets' keys with stay identifiers, from everything that can outlast a stay."""
     for dataset, stay_id in SetAsideRow.objects.values_list("delivery__dataset", "stay_id").distinct():
         yield dataset, [stay_id.strip()]
@@ -125,7 +126,7 @@ def _mentions() -> Iterator[tuple[int, Iterable[str]]]:
         yield dataset, cohort or ()
     for dataset, split in BuildRows.objects.values_list("build__dataset", "split").iterator(1):
         yield dataset, chain(*split.values())
-    uploads = Delivery.objects.filter(dataset__in=list(Dataset.objects.all()), from_files=True)
+    uploads = Delivery.objects.filter(dataset__in=datasets, from_files=True)
     for dataset, *lists in uploads.values_list("dataset", "report__files", "report__unused_files"):
         yield dataset, [stem_of(name) for names in lists for name in names or ()]
 
