@@ -9,6 +9,7 @@ from django.utils import timezone
 from apps.accounts import audit
 from apps.warning.models import Alert, Watch
 from ml.errors import InputError
+from ml.hourly.alerting import SHOCK
 
 SNOOZE_HOURS = (1, 2, 4)
 
@@ -49,4 +50,4 @@ def alert_answer(
 
 
 def _tells_of_shock(changes: dict[str, Any]) -> bool:
-    return any(driver["variable"] == "shock" for driver in changes.get("drivers", ()))
+    return any(driver["variable"] == SHOCK for driver in changes.get("drivers", ()))

@@ -11,6 +11,8 @@ from ml.hourly.grid import Grid
 from ml.hourly.signals import looks_shocked, recently_abnormal
 from ml.hourly.timeline import Mask
 
+# The `variable` of the driver that says an alert was raised by the picture of shock.
+SHOCK = "shock"
 _WORSENING = 2
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from ml.arrays import Floats
 from ml.clinical.catalogue import STAY_FACTS, VARIABLES, Variable
 from ml.features.engine import Matrix
+from ml.hourly.alerting import SHOCK
 from ml.hourly.features import compute_hourly
 from ml.hourly.grid import Grid
 from ml.hourly.signals import Signal, Signals, looks_shocked
@@ -20,7 +21,7 @@ _LOOKS_BACK_HOURS = 12
 _SHOWN = 4
 # In log-odds: about 3% of the risk.
 _NOTICEABLE = 0.03
-_SHOCK = "Fever or hypothermia with tachycardia and hypotension, which alerts at any risk"
+_SHOCK_TEXT = "Fever or hypothermia with tachycardia and hypotension, which alerts at any risk"
 _SPEAKS_FOR = {"added_oxygen": "fio2"}
 _COUNTED = {"blood_gases": "Blood gas results", "blood_tests": "Other blood results"}
 _NAMED = (
@@ -84,7 +85,9 @@ class Changes:
         raising = sorted(
             (name for name in pushes if pushes[name] > _NOTICEABLE), key=lambda name: -pushes[name]
         )
-        drivers = [{"variable": "shock", "text": _SHOCK, "log_odds": 0.0}] if self._looks_shocked[row] else []
+        drivers = (
+            [{"variable": SHOCK, "text": _SHOCK_TEXT, "log_odds": 0.0}] if self._looks_shocked[row] else []
+        )
         for name in raising:
             if len(drivers) < _SHOWN and (text := _in_words(name, self._signals[name], earlier, row)):
                 drivers.append({"variable": name, "text": text, "log_odds": pushes[name]})

@@ -12,12 +12,13 @@ from apps.bedside.pages.beds import UnitChoice
 from apps.patients.models import Stay
 from apps.registry.models import ModelVersion
 from apps.warning.models import Alert
+from ml.hourly.alerting import SHOCK
 from ml.outcomes.registry import SEPSIS_ONSET
 
 _RECENT = timedelta(hours=24)
 _OPEN_A_PAGE, _OTHERS_A_PAGE = 20, 10
 # The picture of shock alerts at any risk, and must not be left for a later page.
-_URGENCY = (Case(When(changes__drivers__contains=[{"variable": "shock"}], then=0), default=1), "-risk", "pk")
+_URGENCY = (Case(When(changes__drivers__contains=[{"variable": SHOCK}], then=0), default=1), "-risk", "pk")
 _BULKY = [f"sepsis_watch__{name}" for name in ("risks", "in_episode", "first_risks", "changes")]
 _TELLS_IF_WATCHED = (
     *("admitted_at", "discharged_at", "discharged_to", "unscored_since"),
