@@ -22,10 +22,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import hospital
-import polars as pl
 from import_speed import OPEN_DATA, copy_challenge
 
-from icuweb.demo.news import UNITS_OF_MEASURE
+from icuweb.demo.news import UNIT_OF_MEASURE
 from icuweb.runtime import database_server
 from ml.units.simulation import SimulatedUnit, simulate
 
@@ -72,9 +71,8 @@ def write_tables(folder: Path, stays: int) -> None:
     folder.mkdir()
     units = [SimulatedUnit("General", f"ICU-{number}", stays // 4) for number in range(4)]
     records = simulate(units, until=datetime.now(UTC), days=730, seed=0)
-    unit = pl.col("variable").cast(pl.String).replace_strict(UNITS_OF_MEASURE)
     records.stays.write_csv(folder / "stays.csv")
-    records.measurements.with_columns(unit=unit).write_csv(folder / "measurements.csv")
+    records.measurements.with_columns(unit=UNIT_OF_MEASURE).write_csv(folder / "measurements.csv")
 
 
 def on_data(challenge: Path, tables: Path) -> Iterator[str]:

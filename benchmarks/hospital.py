@@ -110,14 +110,15 @@ def _add_past(hospital: str, names: list[str], past: int) -> None:
     from apps.intake.services import delivery_import
     from apps.patients.models import Dataset, Stay
     from apps.patients.packed import PackedJSONField
-    from icuweb.demo.news import UNITS_OF_MEASURE
+    from icuweb.demo.news import UNIT_OF_MEASURE
     from ml.sources.source import FrameSource
     from ml.units.simulation import SimulatedUnit, simulate
 
     units = [SimulatedUnit(hospital, name, past // len(names)) for name in names]
     records = simulate(units, until=datetime.now(UTC), days=730, seed=0)
-    unit = pl.col("variable").cast(pl.String).replace_strict(UNITS_OF_MEASURE)
-    source = FrameSource("Simulator", records.stays, [records.measurements.with_columns(unit=unit)])
+    source = FrameSource(
+        "Simulator", records.stays, [records.measurements.with_columns(unit=UNIT_OF_MEASURE)]
+    )
     delivery_import(dataset=Dataset.objects.ward(), source=source, actor=ACTOR, key="past")
     Stay.objects.update(unscored_since=None)
     with connection.cursor() as cursor:

@@ -5,14 +5,12 @@ They are a dataset of their own, which the bedside does not score.
 
 from datetime import datetime
 
-import polars as pl
-
 from apps.intake.services import delivery_import
 from apps.patients.models import Dataset
 from apps.patients.models.dataset import SYNTHETIC_HISTORY
 from apps.quality.services import analysis_ensure
 from icuweb.demo.course import CARDIAC_SURGERY, CORONARY, HOSPITAL, MEDICAL, SURGICAL
-from icuweb.demo.news import UNITS_OF_MEASURE
+from icuweb.demo.news import UNIT_OF_MEASURE
 from icuweb.demo.ward import ACTOR
 from ml.sources.source import FrameSource
 from ml.units.simulation import SimulatedUnit, simulate
@@ -37,7 +35,8 @@ def history_ensure(now: datetime) -> None:
     dataset, _ = Dataset.objects.get_or_create(name=SYNTHETIC_HISTORY)
     if not dataset.deliveries.exists():
         records = simulate(UNITS, until=now, days=730, seed=0)
-        unit = pl.col("variable").cast(pl.String).replace_strict(UNITS_OF_MEASURE)
-        source = FrameSource("Simulator", records.stays, [records.measurements.with_columns(unit=unit)])
+        source = FrameSource(
+            "Simulator", records.stays, [records.measurements.with_columns(unit=UNIT_OF_MEASURE)]
+        )
         delivery_import(dataset=dataset, source=source, actor=ACTOR, key=SYNTHETIC_HISTORY)
     analysis_ensure(dataset=dataset)

@@ -14,7 +14,12 @@ from ml.sources.source import DIAGNOSIS_ROWS, STAY_ROWS, FrameSource
 MONITOR_MEMORY = timedelta(minutes=10)
 FOLLOW_UP = timedelta(days=366)
 
-UNITS_OF_MEASURE = {name: variable.unit for name, variable in VARIABLES.items()}
+# Simulated values are in the catalogue's units, which an import still needs to be told.
+UNIT_OF_MEASURE = (
+    pl.col("variable")
+    .cast(pl.String)
+    .replace_strict({name: variable.unit for name, variable in VARIABLES.items()})
+)
 
 
 @dataclass
@@ -62,11 +67,10 @@ class News:
             self._add(stay_id, kept, admitted_at)
 
     def as_source(self, format: str) -> FrameSource:
-        unit = pl.col("variable").replace_strict(UNITS_OF_MEASURE)
         return FrameSource(
             format,
             stay_rows=pl.DataFrame(self.stays, schema=STAY_ROWS),
-            reading_batches=[pl.concat(self.readings).with_columns(unit=unit).collect()]
+            reading_batches=[pl.concat(self.readings).with_columns(unit=UNIT_OF_MEASURE).collect()]
             if self.readings
             else [],
             diagnosis_rows=pl.DataFrame(self.diagnoses, schema=DIAGNOSIS_ROWS),

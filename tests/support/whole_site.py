@@ -68,7 +68,7 @@ def _add_history(site):
     from apps.intake.services import delivery_import
     from apps.patients.models import Dataset
     from apps.quality.services import analysis_carry_out, analysis_ensure
-    from icuweb.demo.news import UNITS_OF_MEASURE
+    from icuweb.demo.news import UNIT_OF_MEASURE
     from ml.sources.source import FrameSource
     from ml.units.simulation import SimulatedUnit
     from tests.support.units import simulated
@@ -77,9 +77,7 @@ def _add_history(site):
         *(SimulatedUnit(one.hospital.name, one.name, 100, illness=1) for one in (site.unit, site.other_unit))
     )
     stays = records.stays.with_columns(name=pl.when(unit=site.unit.name).then(pl.lit(f"Di {SURNAME}")))
-    readings = records.measurements.with_columns(
-        unit=pl.col("variable").cast(pl.String).replace_strict(UNITS_OF_MEASURE)
-    )
+    readings = records.measurements.with_columns(unit=UNIT_OF_MEASURE)
     delivery_import(dataset=site.ward, source=FrameSource("test", stays, [readings]), actor=ACTOR)
     site.ward.stays.update(unscored_since=None)
     analysis_carry_out(analysis=analysis_ensure(dataset=site.ward).latest)

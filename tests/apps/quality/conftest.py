@@ -12,7 +12,7 @@ def load(unit):
     """Imports the fixtures' unit, a worse one with an awkward name, and a tiny one."""
     from apps.intake.services import delivery_import
     from apps.patients.models import Dataset
-    from icuweb.demo.news import UNITS_OF_MEASURE
+    from icuweb.demo.news import UNIT_OF_MEASURE
     from ml.sources.source import FrameSource
 
     def load(dataset=None):
@@ -25,9 +25,7 @@ def load(unit):
         stays = records.stays.with_columns(
             pl.when(known).then(pl.col("hospital_death", "discharged_to", "hospital_discharged_at"))
         )
-        readings = records.measurements.with_columns(
-            unit=pl.col("variable").cast(pl.String).replace_strict(UNITS_OF_MEASURE)
-        )
+        readings = records.measurements.with_columns(unit=UNIT_OF_MEASURE)
         dataset = dataset or Dataset.objects.create(name="past")
         delivery_import(dataset=dataset, source=FrameSource("test", stays, [readings]), actor="test")
         return dataset
